@@ -1,0 +1,1 @@
+"""Find the fastest neural network that is accurate enough for a device."""

@@ -1,0 +1,1 @@
+"""Link stages into one LiteRT file, describe it and run it."""

@@ -1,0 +1,1 @@
+"""FLOP and parameter formulas."""

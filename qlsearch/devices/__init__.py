@@ -1,0 +1,1 @@
+"""Time a LiteRT file somewhere."""

@@ -1,0 +1,1 @@
+"""Which exits answer: the threshold sweep and the statistical rule behind the recommendation."""

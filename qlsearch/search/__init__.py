@@ -1,0 +1,1 @@
+"""The study, its cache and its front."""

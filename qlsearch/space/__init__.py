@@ -1,0 +1,1 @@
+"""What a search may choose, and the budgets that it must meet."""
