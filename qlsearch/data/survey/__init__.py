@@ -1,0 +1,1 @@
+"""Reads Wi-Fi surveys in the forms that people have them."""
