@@ -1,0 +1,1 @@
+"""Readers of images and arrays. `read` is the way in."""
