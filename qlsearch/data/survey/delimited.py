@@ -34,9 +34,8 @@ def read_delimited(file: str, data: bytes, separator: str | None = None) -> Tabl
     rows, ends = zip(*(([cell.strip() for cell in row], reader.line_num) for row in reader), strict=True)
     width, _ = _usual_width(list(rows))
     check_size(file, data.count(b"\n"), width)
-    position = find_header(list(rows), width)
-    header = None if position is None else rows[position]
-    cells = _parse(file, data, separator, width, skip=0 if position is None else ends[position])
+    header, before_data = find_header(list(rows), width)
+    cells = _parse(file, data, separator, width, skip=ends[before_data - 1] if before_data else 0)
     table = from_arrow(file, cells, header and header + [""] * width, comma_separated=separator == ",")
     if header and (any(header[width:]) or len(table.columns) > len(header)):
         raise InputError(f"{file} has {len(header)} column names above rows of {width} cells. Name every column.")

@@ -5,6 +5,7 @@ import pandas as pd
 
 from qlsearch.data.survey.names import floor_name, value_name
 from qlsearch.data.survey.roles import Roles
+from qlsearch.data.survey.table import check_names
 from qlsearch.data.survey.times import read_times
 from qlsearch.data.survey.vocabulary import UNITS_PER_METRE, bare_name, unit_of
 
@@ -15,7 +16,8 @@ def read_facts(roles: Roles, rows: np.ndarray) -> pd.DataFrame:
         facts["x"], facts["y"] = (axis.numbers() for axis in axes)
     for role in ("building", "floor", "label", "phone"):
         if column := roles.one(role):
-            facts[role] = column.names(floor_name if role == "floor" else value_name)
+            check_names(column)
+            facts[role] = np.asarray(column.names(floor_name if role == "floor" else value_name), dtype=object)
     if column := roles.one("height"):
         facts["height"] = column.numbers() / UNITS_PER_METRE.get(unit_of(column.name or "") or "m", 1.0)
     if column := roles.one("time"):
@@ -23,4 +25,4 @@ def read_facts(roles: Roles, rows: np.ndarray) -> pd.DataFrame:
         facts["time"] = read_times(column, date)
         roles.of |= {date: "time"} if date else {}
     frame = pd.DataFrame({role: values[rows] for role, values in facts.items()}, index=range(len(rows)))
-    return frame.replace("", None).dropna(axis="columns", how="all")
+    return frame.dropna(axis="columns", how="all")

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from qlsearch.data.survey.delimited import read_delimited
 from qlsearch.data.survey.files import File, check_archive
+from qlsearch.data.survey.limits import check_limit
 from qlsearch.data.survey.names import listed
 from qlsearch.data.survey.table import Table, check_size, from_arrow
 from qlsearch.errors import InputError
@@ -71,7 +72,8 @@ def _read_workbook(file: str, data: bytes) -> Table:
 
 def _filled_rows(file: str, rows: Iterable[Iterable[object]]) -> list[tuple[object, ...]]:
     filled: list[tuple[object, ...]] = []
-    for row in rows:
+    for number, row in enumerate(rows, 1):
+        check_limit("rows", number, file)
         cells = list(row)
         while cells and cells[-1] is None:
             cells.pop()

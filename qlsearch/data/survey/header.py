@@ -6,27 +6,32 @@ from qlsearch.data.survey.vocabulary import role_of
 _ROWS_THAT_SHOW_TYPES = 6
 
 
-def find_header(rows: list[list[str]], width: int) -> int | None:
-    """The header is the row with most words above columns of numbers, before the first clear row of data."""
+def find_header(rows: list[list[str]], width: int) -> tuple[list[str] | None, int]:
+    """The header, and how many rows come before the data.
+
+    The header is the row with most words above columns of numbers, before the first clear row of data.
+    """
     full = [row for row in rows if len(row) == width and any(row)]
     last = full[len(full) // 2 :][-_ROWS_THAT_SHOW_TYPES:]
     numeric = [index for index in range(width) if _holds_numbers([row[index] for row in last])]
-    best, most_words = None, 0
+    header, before_data, best = None, 0, 0
     for position, row in enumerate(rows):
         if _counts_columns(row, width):
-            return position
+            return row, position + 1
         cells = [row[index] for index in numeric if index < len(row)]
-        names = {cell for cell in cells if is_word(cell)}
         numbers = [cell for cell in cells if is_number(cell)]
+        score = len(set(filter(is_word, cells))) + sum(role_of(cell) is not None for cell in set(row))
         has_readings = any(cell.startswith("-") for cell in numbers)
-        if len(row) == width and (has_readings or (not names and 2 * len(numbers) > len(numeric))):
+        if len(row) == width and (has_readings or (not score and 2 * len(numbers) > len(numeric))):
             break
-        score = len(names) + sum(role_of(cell) is not None for cell in set(row))
-        if score > most_words and 2 * sum(map(bool, row)) > width:
-            best, most_words = position, score
-        if best is not None and not numeric:
+        if 2 * sum(map(bool, row)) > width:
+            if score > best:
+                header, before_data, best = row, position + 1, score
+        elif header is None and (score or len(row) != width):
+            before_data = position + 1  # a title
+        if not numeric and len(row) == width:
             break
-    return best
+    return header, before_data
 
 
 def _holds_numbers(cells: list[str]) -> bool:

@@ -47,11 +47,13 @@ def group_scans(roles: Roles, aps: np.ndarray, rows: np.ndarray) -> tuple[np.nda
 
 
 def _codes(column: Column, rows: np.ndarray, runs: np.ndarray | None) -> np.ndarray:
-    """Logs may write a scan's facts on its first row alone, so empty cells take the value above them."""
-    names = pd.Series(column.names()[rows], dtype=object).replace("", None)
-    codes = pd.Series(pd.factorize(names)[0]).replace(-1, np.nan)
-    filled = codes.ffill() if runs is None else codes.groupby(runs).ffill()
-    return filled.fillna(-1).to_numpy(np.int64) + 1
+    """Logs may write a scan's facts on one row alone, so empty cells take those of their run of rows."""
+    codes = column.names().codes[rows].astype(np.int64) + 1
+    if codes.all():
+        return codes
+    known = pd.Series(np.where(codes, codes, np.nan))
+    filled = known.ffill() if runs is None else known.groupby(runs).ffill().groupby(runs).bfill()
+    return filled.fillna(0).to_numpy(np.int64)
 
 
 def _split(scans: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -73,7 +75,7 @@ def _explains_repeats(scans: np.ndarray, finer: np.ndarray, aps: np.ndarray) -> 
 
 
 def _is_shattered(scans: np.ndarray, aps: np.ndarray) -> bool:
-    return bool(aps.max() > 1 and len(scans) < _FEWEST_READINGS_A_SCAN * (scans.max() + 1))
+    return bool(np.ptp(aps) > 1 and len(scans) < _FEWEST_READINGS_A_SCAN * (scans.max() + 1))
 
 
 def _check(file: str, scans: np.ndarray, aps: np.ndarray, used: list[Column]) -> None:

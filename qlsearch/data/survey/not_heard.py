@@ -8,7 +8,7 @@ from qlsearch.data.samples import NOT_HEARD
 from qlsearch.data.survey.table import Column
 
 PLACEHOLDER_FROM = 100  # 100, 127, 255 and the like are never readings
-STRONGEST = 20  # dBm; a phone that touches an AP may report a little above 0
+_STRONGEST = 20  # dBm; a phone that touches an AP may report a little above 0
 _USUAL_MARKS = (0.0, -100.0, -105.0)
 _WEAK = -90
 _RARE = 0.05
@@ -31,7 +31,7 @@ def find_marks(columns: list[Column], given: float | None, earlier: tuple[float,
         for value in sorted(candidates & counts.keys(), key=lambda value: (-counts[value], value)):
             if _stands_out(value, counts) or (value in doubtful and _fills_the_gaps(value, counts, marks, absent)):
                 marks[value] = counts.pop(value)
-    _check_readings(columns, counts)
+    _check_readings(columns, counts, list(marks))
     return sorted(marks, key=lambda value: (-marks[value], value))
 
 
@@ -57,22 +57,19 @@ def _fills_the_gaps(value: float, counts: Counter[float], marks: dict[float, int
     return is_commonest or (not has_positive_mark and count > _RARE * counts.total())
 
 
-def _check_readings(columns: list[Column], counts: Counter[float]) -> None:
-    positive = sum(count for value, count in counts.items() if value > 0)
+def _check_readings(columns: list[Column], counts: Counter[float], marks: list[float]) -> None:
     typical = sum(count for value, count in counts.items() if value < _TYPICAL_DBM_BELOW)
-    if max(counts, default=0) > STRONGEST:
-        above = STRONGEST
-    elif positive > _RARE * counts.total():
-        above = 0
-    elif counts.total() > 20 and 2 * typical < counts.total():
-        above = _TYPICAL_DBM_BELOW - 1
-    else:
+    is_normalised = counts.total() > 20 and 2 * typical < counts.total()
+    if max(counts, default=0) <= 0 and not is_normalised:
         return
-    wrong = [value for value in counts if value > above]
     for column in columns:
-        if (found := np.isin(column.distinct_numbers(), wrong)).any():
+        values = column.distinct_numbers()
+        readings = ~np.isnan(values) & ~np.isin(values, marks)
+        is_mostly_positive = 2 * column.counts[readings & (values > 0)].sum() > column.counts[readings].sum()
+        strongest = _TYPICAL_DBM_BELOW if is_normalised else 0 if is_mostly_positive else _STRONGEST
+        if (wrong := readings & (values > strongest)).any():
             column.refuse(
-                found,
+                wrong,
                 "a signal in dBm, such as -67",
                 "If it means 'not heard', say so with --missing; if the column is no signal, use --column ignore=NAME;"
                 " otherwise convert the signals to dBm.",

@@ -8,6 +8,7 @@ import pandas as pd
 
 from qlsearch.data.samples import NOT_HEARD
 from qlsearch.data.survey.names import counted, feature_key, listed, natural_order
+from qlsearch.data.survey.not_heard import PLACEHOLDER_FROM
 from qlsearch.data.survey.part import Part
 from qlsearch.data.survey.reading import Reading
 from qlsearch.data.survey.vocabulary import ROLE_NAMES
@@ -18,12 +19,13 @@ def describe(parts: list[Part], facts: pd.DataFrame, reading: Reading) -> Iterat
     yield f"{counted(len(facts), 'scan')}{files}, {counted(len(reading.features), 'AP')}: {listed(reading.features, 3)}"
     yield from _describe_columns(parts, facts)
     yield from _describe_matching(parts, reading)
-    marks = _distinct(f"{mark:g}" for part in parts for mark in part.marks)
-    yield f"Not heard: {listed(marks, 4) or 'no value'}, besides empty cells and anything at or below {NOT_HEARD:g}"
+    yield from _describe_marks(parts)
     if "x" in facts:
-        yield f"Coordinates: {_describe_units(reading)}; {counted(len(facts[['x', 'y']].dropna().drop_duplicates()), 'point')}"
+        points = facts.filter(["x", "y", "building", "floor"]).dropna().drop_duplicates()
+        yield f"Coordinates: {_describe_units(reading)}; {counted(len(points), 'point')}"
     if reading.floor_heights and "height" in facts:
-        yield f"Floors from heights: {listed([f'{name} at {height:g}' for name, height in reading.floor_heights.items()])}"
+        levels = [f"{name} at {height:g}" for name, height in reading.floor_heights.items()]
+        yield f"Floors from heights: {listed(levels)}"
     for role in ("building", "floor", "label", "phone"):
         if role in facts:
             names = sorted(facts[role].dropna().unique(), key=natural_order)
@@ -50,6 +52,14 @@ def _describe_matching(parts: list[Part], reading: Reading) -> Iterator[str]:
         yield f"Ignored {counted(unknown, 'unknown AP')}"
     if absent := len(known - found):
         yield f"Absent, so not heard: {absent:,} of the {counted(len(known), 'known AP')}"
+
+
+def _describe_marks(parts: list[Part]) -> Iterator[str]:
+    marks = [(rank, mark) for part in parts for rank, mark in enumerate(part.marks)]
+    usual = _distinct(f"{mark:g}" for rank, mark in marks if rank == 0 or NOT_HEARD < mark <= PLACEHOLDER_FROM)
+    yield f"Not heard: {listed([*usual, 'an empty cell'])}"
+    if stray := _distinct(text for _, mark in marks if (text := f"{mark:g}") not in usual):
+        yield f"Out of range, so also not heard: {listed(stray, 4)}"
 
 
 def _describe_units(reading: Reading) -> str:

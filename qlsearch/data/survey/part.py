@@ -46,6 +46,7 @@ def read_part(
     file: File, side_files: list[File], columns: list[ColumnOption], options: SurveyOptions, like: Reading | None
 ) -> Part:
     table, sides = align(read_table(file), [read_table(side) for side in side_files])
+    table.refuse_totals()
     roles = assign_roles(table.columns, sides, columns, like)
     rows = np.flatnonzero(~Table(table.file, roles.columns).empty_rows())
     if not len(rows) and not like:
@@ -57,6 +58,9 @@ def read_part(
         heard, marks, rows = read_wide(table, roles, rows, options, like)
     facts = read_facts(roles, rows)
     origins = {role: listed([column.title for column in roles.every(role)]) for role in set(roles.of.values())}
+    if roles.scan_keys:
+        origins["scan"] = " and ".join(column.title for column in roles.scan_keys)
+    unused = [column for column in roles.columns if roles.of.get(column, "ignore") == "ignore"]
     pattern = options.name_pattern
     for role, name in (facts_by_pattern(file, pattern) if pattern else facts_unasked(file, like)).items():
         if pattern or role not in facts:
@@ -69,7 +73,7 @@ def read_part(
         facts=facts,
         marks=marks,
         origins=origins,
-        ignored=[column.title for column in roles.columns if roles.of.get(column, "ignore") == "ignore"],
+        ignored=[column.title for column in unused if column not in roles.scan_keys],
         doubtful=[column.title for column in roles.free() if not rssi and looks_like_signal(column, options.missing)],
         unit=unit_of(axes[0].name or "") if axes else None,
         is_geographic=bool(roles.one("longitude")),

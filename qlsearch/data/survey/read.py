@@ -101,6 +101,7 @@ def _first_reading(
 ) -> Reading:
     return Reading(
         features=tuple(map(feature_name, options.features)) if options.features else find_features(parts),
+        has_coordinates="x" in facts,
         floor_heights=heights,
         missing=tuple(sorted({mark for part in parts for mark in part.marks})),
         named_roles=dict(sorted(item for part in parts for item in part.named_roles.items())),

@@ -17,6 +17,7 @@ class Projection(Frozen):
 class Reading(Frozen):
     kind: Literal["survey"] = "survey"
     features: tuple[str, ...]
+    has_coordinates: bool = True
     projection: Projection | None = None
     scale: float | None = None  # coordinate units per metre, for buildings that have none of their own
     building_scales: dict[str, float] = Field(default_factory=dict)

@@ -22,6 +22,7 @@ class Roles:
     columns: list[Column]
     of: dict[Column, str] = field(default_factory=dict)
     given: dict[Column, str] = field(default_factory=dict)  # those that the user chose, now or earlier
+    scan_keys: list[Column] = field(default_factory=list)  # in a log, all that tell scans apart
 
     def every(self, role: str) -> list[Column]:
         return [column for column, held in self.of.items() if held == role]

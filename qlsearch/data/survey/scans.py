@@ -6,7 +6,6 @@ Both readers return the readings, the values that stood for "not heard", and the
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from qlsearch.data.survey.limits import check_limit
 from qlsearch.data.survey.long_log import group_scans
@@ -16,7 +15,7 @@ from qlsearch.data.survey.options import SurveyOptions
 from qlsearch.data.survey.reading import Reading
 from qlsearch.data.survey.roles import Roles
 from qlsearch.data.survey.signal_columns import find_signals
-from qlsearch.data.survey.table import Column, Table
+from qlsearch.data.survey.table import Column, Table, check_names
 
 
 @dataclass(frozen=True)
@@ -49,20 +48,26 @@ def read_wide(
 def read_log(
     roles: Roles, bssid: Column, rssi: Column, rows: np.ndarray, options: SurveyOptions, like: Reading | None
 ) -> tuple[list[Heard], list[float], np.ndarray]:
-    aps, names = pd.factorize(bssid.names(lambda text: feature_name(value_name(text)))[rows])
-    check_limit("access points", len(names), bssid.file)
+    check_names(bssid)
+    named = bssid.names(lambda text: feature_name(value_name(text)))
+    aps, names = named.codes[rows].astype(np.int64) + 1, ["", *named.categories]
+    check_limit("access points", len(named.categories), bssid.file)
     scans, identifying = group_scans(roles, aps, rows)
-    roles.of |= {column: "scan" for column in identifying if column not in roles.of}
-    first_rows = rows[np.unique(scans, return_index=True)[1]]
-    absent = max(len(first_rows) * len(names) - len(rows), 0)
+    gaps = sum((column.names().isna()[rows] for column in roles.of if column not in (bssid, rssi)), np.zeros(len(rows)))
+    order = np.lexsort((gaps, scans))
+    fullest_rows = rows[order[np.unique(scans[order], return_index=True)[1]]]
+    roles.scan_keys = identifying
+    absent = max(len(fullest_rows) * len(named.categories) - len(rows), 0)
     marks = find_marks([rssi], options.missing, like.missing if like else (), absent)
     dbm = _readings(rssi, marks)[rssi.codes[rows]]
     heard = []
-    for name, own in zip(names, np.split(np.argsort(aps), np.cumsum(np.bincount(aps))[:-1]), strict=True):
+    for name, own in zip(
+        names, np.split(np.argsort(aps), np.cumsum(np.bincount(aps, minlength=len(names)))[:-1]), strict=True
+    ):
         own = own[~np.isnan(dbm[own])]
         if name:
             heard.append(Heard(name, scans[own], dbm[own]))
-    return heard, marks, first_rows
+    return heard, marks, fullest_rows
 
 
 def _readings(column: Column, marks: list[float]) -> np.ndarray:

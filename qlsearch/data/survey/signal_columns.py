@@ -1,10 +1,12 @@
 """Tells a wide table's signal columns from its other numbers, which would leak the answer."""
 
+from collections import Counter
+
 import numpy as np
 
 from qlsearch.data.samples import NOT_HEARD
 from qlsearch.data.survey.names import MAC, counted, feature_key, feature_name, listed
-from qlsearch.data.survey.not_heard import PLACEHOLDER_FROM, STRONGEST
+from qlsearch.data.survey.not_heard import PLACEHOLDER_FROM
 from qlsearch.data.survey.options import SurveyOptions
 from qlsearch.data.survey.reading import Reading
 from qlsearch.data.survey.roles import Roles
@@ -13,7 +15,7 @@ from qlsearch.data.survey.vocabulary import names_a_signal, names_another_measur
 from qlsearch.errors import InputError
 
 _TYPICAL_DBM_AT_MOST = -20
-_LOWEST_PLACEHOLDER = -255
+_LOWEST_MARK = -255
 
 
 def find_signals(table: Table, roles: Roles, options: SurveyOptions, like: Reading | None) -> list[tuple[str, Column]]:
@@ -36,48 +38,56 @@ def find_signals(table: Table, roles: Roles, options: SurveyOptions, like: Readi
 
 
 def looks_like_signal(column: Column, missing: float | None) -> bool:
-    name = column.name or ""
-    return not names_another_measurement(name) and not role_of(name) and _holds_dbm(column, missing, heard=True)
+    return _may_be_an_ap(column) and _holds_dbm(column, missing, heard=True)
+
+
+def _may_be_an_ap(column: Column) -> bool:
+    if not (name := column.name):
+        return False
+    return not (names_another_measurement(name) or role_of(name) or _holds_addresses(column))
 
 
 def _by_header(free: list[Column], known: tuple[str, ...] | None, missing: float | None) -> list[Column]:
+    """Where most columns of dBm are named alike, as APs or as one numbered family, the odd ones are something else."""
     keys = set(map(feature_key, known or ()))
-    named, unexplained = [], []
+    named: list[Column] = []
+    others: list[Column] = []
     for column in free:
         name = column.name or ""
         if feature_key(name) in keys:
             named.append(column)
-        elif name and not names_another_measurement(name) and not role_of(name):
-            if names_a_signal(name) and (not keys or _holds_dbm(column, missing)):
-                named.append(column)
-            elif _holds_dbm(column, missing):
-                unexplained.append(column)
-    heard = [column for column in unexplained if _holds_dbm(column, missing, heard=True)]
+        elif _may_be_an_ap(column):
+            is_named = names_a_signal(name) and (not keys or _holds_dbm(column, missing))
+            (named if is_named else others).append(column)
+    heard = [column for column in others if _holds_dbm(column, missing, heard=True)]
     if len(named) > len(heard):
         return named
-    # A column that never hears anything is an AP only if it is named like one that does.
-    stems = {_stem(column) for column in heard}
-    return named + [column for column in unexplained if column in heard or _stem(column) in stems]
+    stems = Counter(stem for column in heard if (stem := _stem(column)))
+    families = [column for column in others if _stem(column) in stems]
+    if 2 * max(stems.values(), default=0) > max(len(heard), 2):
+        heard = []
+    # An AP that is never heard counts only if its name is a number, or belongs to a family.
+    silent = [column for column in others if heard and column.title.isdigit() and _holds_dbm(column, missing)]
+    return list(dict.fromkeys(named + families + heard + silent))
 
 
 def _stem(column: Column) -> str:
-    return column.title.rstrip("0123456789").casefold()
+    """The `b` of `b3001`; empty unless the name ends in a number."""
+    return column.title.rstrip("0123456789").casefold() if column.title[-1].isdigit() else ""
 
 
 def _holds_dbm(column: Column, missing: float | None, heard: bool = False) -> bool:
-    """Whether the values could be readings and marks for "not heard"; with `heard`, some must be readings."""
+    """Whether most values are readings or marks for "not heard"; with `heard`, some must be readings."""
     values, unreadable = column.parsed
-    if column.counts[unreadable].sum() > column.counts[~np.isnan(values)].sum():
-        return False
-    counted_in = ~np.isnan(values) & (values != missing) & (values != 0)
-    placeholders = counted_in & ((values >= PLACEHOLDER_FROM) | (values < _LOWEST_PLACEHOLDER))
-    if len(set(values[placeholders])) > 1 or (values[counted_in & ~placeholders] > STRONGEST).any():
-        return False
-    readings = counted_in & ~placeholders & (values > NOT_HEARD)
-    if not readings.any():
-        return not heard and set(values[placeholders]) <= {PLACEHOLDER_FROM}
-    typical = readings & (values <= _TYPICAL_DBM_AT_MOST)
-    return bool(2 * column.counts[typical].sum() >= column.counts[readings].sum())
+    unmarked = ~np.isnan(values) & ~np.isin(values, (0, PLACEHOLDER_FROM, np.nan if missing is None else missing))
+    typical = column.counts[unmarked & (values > NOT_HEARD) & (values <= _TYPICAL_DBM_AT_MOST)].sum()
+    unusual = unmarked & ((values > _TYPICAL_DBM_AT_MOST) | (values < _LOWEST_MARK))
+    if typical:
+        # A single value far out of range, however common, is a mark.
+        far = column.counts[unusual & (np.abs(values) >= PLACEHOLDER_FROM)].max(initial=0)
+        return bool(typical >= column.counts[unusual | unreadable].sum() - far)
+    is_mostly_words = column.counts[unreadable].sum() > column.counts[~np.isnan(values)].sum()
+    return not heard and not unusual.any() and not is_mostly_words
 
 
 def _names_by_position(file: str, count: int, options: SurveyOptions, like: Reading | None) -> list[str]:

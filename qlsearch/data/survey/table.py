@@ -1,11 +1,13 @@
 """A file's cells, before they are given a meaning."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,6 +15,8 @@ from qlsearch.data.survey.limits import LIMITS, check_limit
 from qlsearch.data.survey.names import tidy, value_name
 from qlsearch.data.survey.numbers import parse_numbers
 from qlsearch.errors import InputError
+
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|average|mean", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +53,10 @@ class Column:
     def numbers(self) -> np.ndarray:
         return self.distinct_numbers()[self.codes]
 
-    def names(self, spell: Callable[[str], str] = value_name) -> np.ndarray:
+    def names(self, spell: Callable[[str], str] = value_name) -> pd.Categorical:
+        """The name in each row; missing where `spell` makes it empty."""
         names = [spell(text) for text in self.texts.to_pylist()]
-        check_limit("characters in a name", max(map(len, names)), f"{self.file}: a cell of {self.title}")
-        return np.array(names, dtype=object)[self.codes]
+        return pd.Categorical([name or None for name in names]).take(self.codes.astype(np.intp))
 
     def empty_texts(self) -> np.ndarray:
         return pc.equal(self.texts, "").to_numpy(zero_copy_only=False)
@@ -82,9 +86,21 @@ class Table:
                 empty &= column.empty_texts()[column.codes]
         return empty
 
+    def refuse_totals(self) -> None:
+        """A spreadsheet's last row may sum up the others, and would pass for a scan."""
+        for row in np.flatnonzero(~self.empty_rows())[-1:]:
+            for column in self.columns:
+                if _TOTAL.fullmatch(column.texts[int(column.codes[row])].as_py()):
+                    column.refuse(np.arange(len(column.texts)) == column.codes[row], "a scan", "Delete the row.")
+
     def without_empty_rows(self) -> "Table":
         filled = ~self.empty_rows()
         return Table(self.file, [replace(column, codes=column.codes[filled]) for column in self.columns])
+
+
+def check_names(column: Column) -> None:
+    longest = pc.max(pc.utf8_length(column.texts)).as_py()
+    check_limit("characters in a name", longest, f"{column.file}: a cell of {column.title}")
 
 
 def check_size(file: str, rows: int, columns: int) -> None:

@@ -19,7 +19,7 @@ def gather_facts(parts: list[Part], like: Reading | None) -> tuple[pd.DataFrame,
         if any(part.is_geographic for part in parts):
             coordinates = without_failed_fixes(coordinates)
         facts[["x", "y"]] = np.where(np.isnan(coordinates).any(axis=1, keepdims=True), np.nan, coordinates)
-    if "x" not in facts or "y" not in facts or facts["x"].isna().all():
+    if "x" not in facts or "y" not in facts or facts["x"].isna().all() or (like and not like.has_coordinates):
         facts = facts.drop(columns=["x", "y"], errors="ignore")
     levels = like.floor_heights if like else {}
     if "height" in facts and (levels or not (like or "floor" in facts)):
@@ -47,9 +47,9 @@ def rows_with_truth(parts: list[Part], facts: pd.DataFrame) -> tuple[np.ndarray,
         what = "coordinates" if role == "x" else f"a {role}"
         known = facts[role].notna()
         if (lacking := ~known.groupby(facts["part"]).any()).any():
-            having = parts[facts["part"][known].iloc[0]]
+            having, without = parts[facts["part"][known].iloc[0]], parts[lacking.index[lacking][0]]
             raise InputError(
-                f"{parts[int(lacking.idxmax())].file.name} has no {role} but {having.file.name} has. Add it, name its"
+                f"{without.file.name} has no {role} but {having.file.name} has. Add it, name its"
                 " column with --column, or leave the file out."
             )
         if dropped := int((keep & ~known).sum()):

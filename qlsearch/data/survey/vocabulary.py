@@ -29,11 +29,13 @@ _UNITS = {*UNITS_PER_METRE, *PIXELS, "dbm", "db", "deg", "degrees", "s", "ms", "
 
 # Measurements that may lie in the range of dBm, or carry an AP's name, but are not its signal strength.
 _OTHER_MEASUREMENT = re.compile(
-    r"index|idx|unnamed|count|counter|seq|rtt|ftm|toa|tof|aoa|dist|distance|range|ranging|m|cm|mm|snr|noise|std|var"
+    r"index|idx|unnamed|count|counter|seq|rtt|ftm|toa|tof|aoa|dist|distance|range|ranging|cm|mm|snr|noise|std|var"
     r"|freq|frequency|channel|tx|txpower|(acc|accel|gyro?|mag)[xyz]?|magnetic|magnetometer|accelerometer|gyroscope"
-    r"|heading|azimuth|angle|orientation|yaw|pitch|roll|temp|temperature|pressure|alt|altitude|offset|gps|[xyz]"
+    r"|heading|azimuth|angle|orientation|yaw|pitch|roll|temp|temperature|pressure|alt|altitude|offset|gps"
 )
 _SIGNAL_WORDS = {"rss", "rssi", "dbm"}
+_SUMMARY_WORDS = {"mean", "avg", "average", "median", "max", "min", "strongest", "best", *_SIGNAL_WORDS}
+_AXIS_OR_METRES = re.compile(r"[\W_][xyzm]\W*$", re.I)
 _NUMBERED_AP = re.compile(r"(w?ap|mac|bssid|i?beacon|ble|wifi|router)[\W_]*\d+", re.I)
 
 
@@ -60,4 +62,6 @@ def names_a_signal(name: str) -> bool:
 
 
 def names_another_measurement(name: str) -> bool:
-    return any(_OTHER_MEASUREMENT.fullmatch(word) for word in words(MAC.sub(" ", name)))
+    is_summary = bool(bare_name(name)) and _SUMMARY_WORDS.issuperset(words(name))
+    has_telling_word = any(_OTHER_MEASUREMENT.fullmatch(word) for word in words(MAC.sub(" ", name)))
+    return is_summary or has_telling_word or bool(_AXIS_OR_METRES.search(name))
