@@ -80,7 +80,7 @@ def test_nested_branching_model_becomes_one_equal_graph(library, suffix, tmp_pat
     pixels = library.Input((16, 14, 3))
     x = library.Sequential([stock.RandomFlip(), stock.RandomRotation(0.1), stock.Resizing(14, 14)])(pixels)
     x = base(1 - stock.CenterCrop(12, 12)(x) / 127.5, training=False)
-    x = stock.Dropout(0.2)(stock.GlobalAveragePooling2D()(x))
+    x = stock.Dropout(0.2)(stock.GlobalAveragePooling2D()(stock.SpatialDropout2D(0.1)(x)))
     model = randomize(library.Model(pixels, stock.Dense(5, activation="softmax")(x)))
     path = saved(model, tmp_path, suffix)
     before = path.read_bytes()

@@ -29,7 +29,9 @@ def screened(saved: dict[str, Any], *, is_keras_2: bool) -> dict[str, Any]:
             if not key.endswith(_TRAINING_ONLY)
         },
     }
-    wiring = {key: _plain(saved[key], label) for key in ("name", "inbound_nodes", "shared_object_id") if key in saved}
+    wiring: dict[str, Any] = {
+        key: _plain(saved[key], label) for key in ("name", "inbound_nodes", "shared_object_id") if key in saved
+    }
     if is_keras_2:
         return entry | wiring  # without a module, it looks among its own layers
     if kind == "Sequential" and (shape := entry["config"]["layers"][0]["config"].get("batch_shape")):
@@ -54,11 +56,10 @@ def _module(kind: str, config: dict[str, Any], label: str, is_keras_2: bool) -> 
         if config["function"] in supported.KERAS_2_OPERATIONS:
             return "keras.layers"
         label = f"operation tf.{config['function']}"
-    elif is_keras_2 or "trainable" in config or kind == "InputLayer":
-        if kind in _STOCK_LAYERS:
-            return "keras.layers"
-    elif kind in supported.KERAS_3_OPERATIONS:
+    elif not is_keras_2 and kind in supported.KERAS_3_OPERATIONS and "trainable" not in config:
         return f"keras.src.{supported.KERAS_3_OPERATIONS[kind][0]}"
+    elif kind in _STOCK_LAYERS:
+        return "keras.layers"
     raise InputError(f"{label} is not supported. Rebuild it from these layers: {', '.join(sorted(supported.LAYERS))}.")
 
 
