@@ -148,6 +148,13 @@ def test_what_identifies_a_scan(read, log, columns):
     assert samples.positions[:2].tolist() == [[1, 2], [1, 2]]
 
 
+def test_repeats_at_the_end_of_a_log_are_not_new_scans(read):
+    rows = [f"{scan},ap{ap},-60,A" for scan in (1, 2) for ap in range(20)]
+    repeats = [f"{scan},ap{ap},-50,A" for scan in (1, 2) for ap in range(3)]
+    samples = read(" ".join(["scan,bssid,rssi,room", *rows, *repeats]))
+    assert samples.inputs.tolist() == [[-50] * 3 + [-60] * 17] * 2
+
+
 def test_files_without_header(read):
     train = read("3,-60,0,-50 3,0,0,-51 4,-62,0,0 4,-63,0,-53")
     assert (train.features, train.labels.tolist()) == (("ap1", "ap2", "ap3"), ["3", "3", "4", "4"])

@@ -10,6 +10,7 @@ from qlsearch.data.survey.vocabulary import names_another_measurement, role_of
 from qlsearch.errors import InputError
 
 _FEWEST_READINGS_A_SCAN = 1.5
+_LEAST_SHARED = 0.3
 _MOST_REPEATS = 0.4  # as a share of rows; beyond it, several scans have been taken for one
 
 
@@ -69,9 +70,11 @@ def _repeats(scans: np.ndarray, aps: np.ndarray) -> int:
 
 
 def _explains_repeats(scans: np.ndarray, finer: np.ndarray, aps: np.ndarray) -> bool:
-    """Parting two real scans undoes several repeats of an AP; cutting one scan in two undoes few."""
+    """Two real scans from one place share many of their APs; the pieces of one scan share few."""
     cuts = finer.max() - scans.max()
-    return bool(cuts > 0 and _repeats(scans, aps) - _repeats(finer, aps) >= 2 * cuts)
+    usual_size = np.bincount(finer)[finer].mean()
+    shared = _repeats(scans, aps) - _repeats(finer, aps)
+    return bool(cuts > 0 and shared >= cuts * max(2, _LEAST_SHARED * usual_size))
 
 
 def _is_shattered(scans: np.ndarray, aps: np.ndarray) -> bool:

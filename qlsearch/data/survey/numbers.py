@@ -10,6 +10,7 @@ from qlsearch.data.survey.names import tidy
 
 _NO_NUMBER = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "none", "null", "inf", "-inf", "infinity", "-infinity"}
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?(?:dbm)?", re.I)
+_HUGE = 1e30  # loggers write infinity, or the largest float, for "no value"
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -35,7 +36,7 @@ def parse_numbers(texts: pa.Array, comma_separated: bool) -> tuple[np.ndarray, n
             written = [number.replace(",", ".") for number in written]
         values = np.array([np.nan if "," in number else float(number) for number in written])
         unreadable = np.isnan(values) & np.array([cell.lower() not in _NO_NUMBER for cell in cells])
-    return np.where(np.isfinite(values), values, np.nan), unreadable
+    return np.where(np.abs(values) < _HUGE, values, np.nan), unreadable
 
 
 def _has_decimal_commas(numbers: list[str], comma_separated: bool) -> bool:
