@@ -41,7 +41,7 @@ def resnet8() -> keras.Model:
 
 
 # name: (architecture, epochs, largest shift in pixels)
-REFERENCES = {"fashion": (fashion_cnn, 10, 0), "resnet8": (resnet8, 50, 3)}
+REFERENCES = {"fashion": (fashion_cnn, 10, 0), "resnet8": (resnet8, 40, 3)}
 
 
 def train(name: str, data: Path, out: Path) -> None:

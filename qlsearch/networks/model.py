@@ -1,9 +1,11 @@
 """Between a graph with its weights and a live Keras model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 
 import keras
+import numpy as np
+import tensorflow as tf
 
 from qlsearch.graph.graph import INPUT, Graph, Weights
 
@@ -30,3 +32,13 @@ def build_model(
 
 def weights_of(model: keras.Model) -> Weights:
     return {layer.name: layer.get_weights() for layer in model.layers if layer.weights}
+
+
+def predictor(graph: Graph, weights: Weights, batch: int = 32) -> Callable[[np.ndarray], np.ndarray]:
+    """The graph's output for any number of rows, `batch` at a time."""
+    if not graph.layers:
+        return lambda inputs: inputs
+    model = build_model(graph, weights)
+    signature = [tf.TensorSpec((None, *graph.input_shape))]
+    run = tf.function(lambda inputs: model(inputs, training=False), input_signature=signature, autograph=False)
+    return lambda inputs: np.concatenate([run(inputs[start : start + batch]) for start in range(0, len(inputs), batch)])

@@ -1,0 +1,79 @@
+"""The parameters of a network, as an Optuna trial chooses them from a space."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import optuna
+
+from qlsearch.errors import InputError
+from qlsearch.search.blueprint import Params
+from qlsearch.search.problem import Problem
+
+MODEL = "model"
+
+
+class Chooser:
+    """Collects choices. Without a trial it takes the first of each, which is the space's starting point."""
+
+    def __init__(self, trial: optuna.Trial | None, fixed: Params | None = None) -> None:
+        self.trial, self.params = trial, dict(fixed or {})
+        self.offered: dict[str, tuple[Any, ...]] = {}
+
+    def __call__(self, name: str, choices: Sequence[Any]) -> Any:
+        self.offered[name] = tuple(choices)
+        if name not in self.params:
+            is_open = self.trial is not None and len(choices) > 1
+            self.params[name] = self.trial.suggest_categorical(name, choices) if self.trial and is_open else choices[0]
+        return self.params[name]
+
+
+def backbone_names(problem: Problem) -> list[str]:
+    backbones = problem.space.backbones
+    names = [name for name, family in backbones.families().items() if family.suits(problem.data)]
+    if problem.model and backbones.model:
+        names.append(MODEL)
+    if not names and not problem.model:
+        raise InputError("No backbone of this space suits the data. Plain vectors need `dense`; `model` needs --model.")
+    return names or [MODEL]
+
+
+def choose_backbone(choose: Chooser, problem: Problem) -> None:
+    """What to train from the start, and how."""
+    space, data = problem.space, problem.data
+    name = choose("backbone", backbone_names(problem))
+    for field, choices in getattr(space.backbones, name) or ():
+        choose(f"{name}.{field}", choices)
+    if data.targets.origin is not None:
+        choose("places", space.localization.places)
+        choose("softness", space.localization.softness)
+    routing = [routed for routed in space.routing if not routed or (len(problem.contexts) > 1 and name != MODEL)]
+    if not routing:
+        raise InputError("This space routes by context, and the data has none. Give them with --contexts FILE.")
+    is_routed = choose("routed", routing)
+    suited = ("scans",) if data.is_survey else ("shift", "shift_flip")[: len(data.input_shape) - 1]
+    choose("augmentation", [kind for kind in space.training.augmentation if kind in ("none", *suited)] or ["none"])
+    choose("learning_rate", space.training.learning_rate)
+    if problem.model and not is_routed:
+        choose("distilled", space.training.distillation)
+
+
+def choose_additions(choose: Chooser, problem: Problem) -> None:
+    """What to do to a trained backbone: pruning, a tfmot technique, exits."""
+    compression, exits = problem.space.compression, problem.space.exits
+    if choose.params["backbone"] != MODEL:  # the user's model is pruned as a backbone, so that it can train on
+        choose("keep", compression.keep)
+    techniques = [
+        *(["quantization_aware"] if compression.quantization_aware and "int8" in compression.precisions else []),
+        *(f"sparsity {share}" for share in compression.sparsity),
+        *(f"clusters {count}" for count in compression.clusters),
+    ]
+    technique = choose("technique", ["none", *techniques])
+    count = choose("heads", [len(exits.fixed)] if exits.fixed else exits.count)
+    for number in range(1, 0 if exits.fixed else count + 1):
+        choose(f"head{number}.placement", exits.placement)
+        choose(f"head{number}.grid", exits.head_grid)
+        if choose(f"head{number}.depth", exits.head_depth):
+            choose(f"head{number}.width", exits.head_width)
+            choose(f"head{number}.layer", exits.head_layer)
+    if count and technique == "none":  # joint training would undo a technique
+        choose("head_training", exits.training)

@@ -1,0 +1,80 @@
+"""Artifacts on disk, each named by a hash of all that it depends on."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from qlsearch.data.targets import Targets
+from qlsearch.errors import QlsearchError
+from qlsearch.files import written_atomically
+from qlsearch.graph.graph import Weights
+from qlsearch.values import digest
+
+Arrays = dict[str, np.ndarray]
+SUFFIXES = {"weights": ".npz", "stages": ".tflite", "outputs": ".npz", "notes": ".json"}
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.targets = lru_cache(maxsize=64)(self._targets)
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    def path(self, kind: str, key: str) -> Path:
+        return self.root / kind / f"{key}{SUFFIXES[kind]}"
+
+    def existing(self, kind: str, key: str) -> Path:
+        path = self.path(kind, key)
+        if not path.exists():
+            raise QlsearchError(f"{path} is missing. Move or copy a database together with its artifacts folder.")
+        return path
+
+    def ensure(self, kind: str, key: str, write: Callable[[Path], object]) -> str:
+        """Runs `write` unless some process already has. A file under its final name is always whole."""
+        path = self.path(kind, key)
+        if not path.exists():
+            # 256 shared locks, so that lock files don't pile up. `write` may take a lock of another kind only.
+            with FileLock(self.root / "locks" / f"{kind}-{key[:2]}"):
+                if not path.exists():
+                    with written_atomically(path) as partial:
+                        write(partial)
+        return key
+
+    def stage(self, key: str) -> bytes:
+        return self.existing("stages", key).read_bytes()
+
+    def arrays(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        self.ensure("outputs", key, lambda path: np.savez(path, allow_pickle=False, **compute()))
+        with np.load(self.path("outputs", key)) as arrays:
+            return dict(arrays)
+
+    def ensure_weights(self, key: str, train: Callable[[], Weights]) -> str:
+        def write(path: Path) -> None:
+            flat = {f"{name}/{index}": array for name, arrays in train().items() for index, array in enumerate(arrays)}
+            np.savez(path, allow_pickle=False, **flat)
+
+        return self.ensure("weights", key, write)
+
+    def weights(self, *keys: str | None) -> Weights:
+        weights: Weights = {}
+        for key in filter(None, keys):
+            with np.load(self.existing("weights", key)) as flat:
+                for name, array in flat.items():
+                    weights.setdefault(name.rpartition("/")[0], []).append(array)
+        return weights
+
+    def note(self, key: str, write: Callable[[], str]) -> str:
+        self.ensure("notes", key, lambda path: path.write_text(write(), "utf-8"))
+        return self.path("notes", key).read_text("utf-8")
+
+    def put_targets(self, targets: Targets) -> str:
+        return self.ensure("notes", digest(targets), lambda path: path.write_text(targets.model_dump_json(), "utf-8"))
+
+    def _targets(self, key: str) -> Targets:
+        return Targets.model_validate_json(self.existing("notes", key).read_bytes())
