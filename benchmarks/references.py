@@ -1,15 +1,19 @@
 """Train the Keras models that stand for a user's own in the image benchmarks.
 
-python benchmarks/references.py fashion DATA.npz OUT.keras
+python benchmarks/references.py fashion fashion-mnist OUT.keras
 """
 
 import argparse
+import tempfile
 from pathlib import Path
 
 import keras
-import numpy as np
 import tensorflow as tf
 from keras import layers
+
+from qlsearch.data.images.options import ImageOptions
+from qlsearch.data.images.read import read_images
+from qlsearch.data.targets import indices_of
 
 BATCH = 128
 
@@ -44,13 +48,13 @@ def resnet8() -> keras.Model:
 REFERENCES = {"fashion": (fashion_cnn, 10, 0), "resnet8": (resnet8, 40, 3)}
 
 
-def train(name: str, data: Path, out: Path) -> None:
+def train(name: str, data: str, out: Path) -> None:
     architecture, epochs, shift = REFERENCES[name]
     keras.utils.set_random_seed(0)
     model = architecture()
     shape = model.input_shape[1:]
-    with np.load(data) as arrays:
-        images, labels = arrays["x_train"].reshape(-1, *shape), arrays["y_train"].ravel()
+    samples = read_images([data], ImageOptions(shape=shape), Path(tempfile.gettempdir()))
+    images, labels = samples.inputs, indices_of(samples.labels, samples.class_names)
 
     def augment(image: tf.Tensor, label: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         image = tf.pad(image, [[shift, shift], [shift, shift], [0, 0]], "REFLECT")
@@ -69,6 +73,6 @@ def train(name: str, data: Path, out: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=REFERENCES)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("data")
     parser.add_argument("out", type=Path)
     train(**vars(parser.parse_args()))

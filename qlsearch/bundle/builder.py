@@ -91,7 +91,12 @@ class Subgraph:
         self.graph.operators.append(operator)
 
     def op(
-        self, name: str, *inputs: Tensor, shape: Sequence[int] | None = None, type: int | None = None, options: Any = None
+        self,
+        name: str,
+        *inputs: Tensor,
+        shape: Sequence[int] | None = None,
+        type: int | None = None,
+        options: Any = None,
     ) -> Tensor:
         """An operator with one output, by default shaped and typed like its first input."""
         output = self.tensor(inputs[0].shape if shape is None else shape, inputs[0].type if type is None else type)
@@ -158,4 +163,6 @@ class Subgraph:
 
 
 def _same_scale(first: Any, second: Any) -> bool:
-    return np.allclose(first.scale, second.scale, rtol=1e-4, atol=0) and np.array_equal(first.zeroPoint, second.zeroPoint)
+    return np.allclose(first.scale, second.scale, rtol=1e-4, atol=0) and np.array_equal(
+        first.zeroPoint, second.zeroPoint
+    )

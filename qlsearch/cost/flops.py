@@ -9,7 +9,14 @@ import math
 
 from qlsearch.graph.graph import Graph, Layer, Shape
 
-_ELEMENTWISE = {"Rescaling", "Normalization", "UnitNormalization", "LayerNormalization", "BatchNormalization", "Resizing"}
+_ELEMENTWISE = {
+    "Rescaling",
+    "Normalization",
+    "UnitNormalization",
+    "LayerNormalization",
+    "BatchNormalization",
+    "Resizing",
+}
 _MERGING = {"Add", "Subtract", "Multiply", "Average", "Maximum", "Minimum"}
 
 
@@ -31,7 +38,8 @@ def parameters(graph: Graph) -> dict[str, int]:
     """Kernel and bias entries by layer, for the layers that have a kernel."""
     shapes = graph.shapes
     return {
-        layer.name: _kernel_entries(layer, shapes[layer.inputs[0]]) + layer.config.get("use_bias", True) * layer.shape[-1]
+        layer.name: _kernel_entries(layer, shapes[layer.inputs[0]])
+        + layer.config.get("use_bias", True) * layer.shape[-1]
         for layer in graph.layers
         if _has_kernel(layer.kind)
     }

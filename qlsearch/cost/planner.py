@@ -25,6 +25,9 @@ def separated(source: Shape, kernel: int, filters: int) -> tuple[int, int]:
     """
     allowance = layer_flops(source, kernel, filters)
     small = max(1, math.floor(math.sqrt((kernel**2 - 1 / source[-1]) / 2)))
-    while filters and layer_flops(source, small, filters) + layer_flops((*source[:-1], filters), small, filters) > allowance:
+    while (
+        filters
+        and layer_flops(source, small, filters) + layer_flops((*source[:-1], filters), small, filters) > allowance
+    ):
         filters -= 1
     return small, filters

@@ -37,7 +37,9 @@ def shift(inputs: np.ndarray, random: np.random.Generator) -> np.ndarray:
     reach = [max(1, round(size / 12)) for size in sizes]
     padded = np.pad(inputs, [(0, 0), *((most, most) for most in reach), (0, 0)], mode="edge")
     windows = np.lib.stride_tricks.sliding_window_view(padded, inputs.shape[1:], axis=tuple(range(1, inputs.ndim)))
-    return np.asarray(windows[np.arange(len(inputs)), *(random.integers(0, 2 * most + 1, len(inputs)) for most in reach), 0])
+    return np.asarray(
+        windows[np.arange(len(inputs)), *(random.integers(0, 2 * most + 1, len(inputs)) for most in reach), 0]
+    )
 
 
 def shift_and_flip(images: np.ndarray, random: np.random.Generator) -> np.ndarray:

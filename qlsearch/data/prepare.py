@@ -40,7 +40,9 @@ def prepare(
     sources = [usable(aimed_at(samples, target), notes) for samples in (train, test) if samples is not None]
     targets = _targets_of(sources[0])
     if len(sources) > 1 and (sources[1].positions if targets.origin else sources[1].labels) is None:
-        raise InputError(f"The test data has no {'coordinates' if targets.origin else 'labels'}, so it can't be scored.")
+        raise InputError(
+            f"The test data has no {'coordinates' if targets.origin else 'labels'}, so it can't be scored."
+        )
     truths = [truth_of(samples, targets) for samples in sources]
     found = [find_groups(s, truth, targets.origin is not None) for s, truth in zip(sources, truths, strict=True)]
     groups, strata, unit = found[0]

@@ -59,7 +59,9 @@ def copies_in(inputs: np.ndarray) -> np.ndarray:
 def _bursts(samples: Samples, classes: np.ndarray) -> np.ndarray:
     """Runs of one class by one phone without a pause or, where a class has few of those, blocks of adjacent rows."""
     times = np.zeros(len(samples)) if samples.times is None else np.nan_to_num(samples.times)
-    phones = np.zeros(len(samples), int) if samples.phones is None else np.unique(samples.phones, return_inverse=True)[1]
+    phones = (
+        np.zeros(len(samples), int) if samples.phones is None else np.unique(samples.phones, return_inverse=True)[1]
+    )
     order = np.lexsort((times, phones, classes))
     groups = np.empty(len(samples), int)
     for rows in np.split(order, np.flatnonzero(np.diff(classes[order])) + 1):
@@ -72,7 +74,9 @@ def _bursts(samples: Samples, classes: np.ndarray) -> np.ndarray:
 
 def _joined(groups: np.ndarray, copies: np.ndarray, strata: np.ndarray) -> np.ndarray:
     """Moves identical rows of a stratum into one group."""
-    _, first_rows, copy_of = np.unique(np.column_stack([copies, strata]), axis=0, return_index=True, return_inverse=True)
+    _, first_rows, copy_of = np.unique(
+        np.column_stack([copies, strata]), axis=0, return_index=True, return_inverse=True
+    )
     if len(first_rows) < 0.75 * len(groups):
         # With few signals, equal rows are everywhere, and merging through them would leave one group a class.
         return np.asarray(groups[first_rows[copy_of]])

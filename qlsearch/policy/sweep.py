@@ -55,7 +55,7 @@ class Policies:
 
 def sweep(
     cascade: Cascade,
-    limit: Limit = Limit(),  # noqa: B008 (frozen)
+    limit: Limit = Limit(),
     bounds: tuple[float, float] = (0.0, 1.0),
     steps: int = GRID_STEPS,
 ) -> Policies:

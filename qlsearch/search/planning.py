@@ -46,7 +46,9 @@ class Planner:
             lessons += [(lesson.model_copy(update={"classes": classes}), len(classes)) for classes in contexts]
         members = tuple(self._member(params, lesson, outputs, outputs / class_count) for lesson, outputs in lessons)
         teacher = self.problem.model if params.get("distilled") else None
-        return Blueprint(members=members, targets=targets, learning_rate=float(params["learning_rate"]), teacher=teacher)
+        return Blueprint(
+            members=members, targets=targets, learning_rate=float(params["learning_rate"]), teacher=teacher
+        )
 
     def _member(self, params: Params, lesson: Lesson, outputs: int, share: float) -> Member:
         name = str(params["backbone"])
@@ -54,7 +56,9 @@ class Planner:
         if start:
             graph = narrowed(start.graph, start_keep) if start_keep < 1 else start.graph
         else:
-            chosen = {key.removeprefix(f"{name}."): value for key, value in params.items() if key.startswith(f"{name}.")}
+            chosen = {
+                key.removeprefix(f"{name}."): value for key, value in params.items() if key.startswith(f"{name}.")
+            }
             sketch = self.space.backbones.families()[name].draw(self.problem.data, **chosen)
             sketch.dense(outputs)
             graph = sketch.graph()
@@ -62,7 +66,9 @@ class Planner:
             raise ShapeError(f"it has over {MOST_PARAMETERS:,} parameters")
 
         training = self.space.training
-        examples = min(training.examples, training.most_flops / flops(graph), MOST_EPOCHS * self.problem.data.train.stop)
+        examples = min(
+            training.examples, training.most_flops / flops(graph), MOST_EPOCHS * self.problem.data.train.stop
+        )
         # Specialists share the rows between them, and contexts are easier than classes.
         examples *= float(params.get("effort", 1)) * (0.5 if lesson.contexts else share if lesson.classes else 1)
         first = max(round(examples), min(FEWEST_EXAMPLES, training.examples))
@@ -76,7 +82,9 @@ class Planner:
             start_keep=start_keep,
             keep=keep,
             technique=_technique(str(params.get("technique", "none"))),
-            heads=() if is_context_model else self._heads(params, narrowed(graph, keep) if keep < 1 else graph, outputs),
+            heads=()
+            if is_context_model
+            else self._heads(params, narrowed(graph, keep) if keep < 1 else graph, outputs),
             joint=params.get("head_training") == "joint",
             extra_examples=(first << rounds - 1) // 2 + first // 2,
         )
@@ -92,12 +100,16 @@ class Planner:
             reached = np.array([flops(graph.between(INPUT, cut)) for cut in cuts])
             whole = flops(graph.between(INPUT, graph.layers[-1].inputs[0]))
             for number in range(1, count + 1):
-                own = {key.partition(".")[2]: value for key, value in params.items() if key.startswith(f"head{number}.")}
+                own = {
+                    key.partition(".")[2]: value for key, value in params.items() if key.startswith(f"head{number}.")
+                }
                 after = 1 + int(np.abs(reached / whole - float(own.pop("placement"))).argmin())
                 heads.append(Head.model_validate(own | {"after": after}))
         if len({head.after for head in heads if head.after <= len(cuts)}) < count:
             raise ShapeError(f"it has {len(cuts)} cut point(s), and no two exits may share one")
-        return tuple(_drawn(head, graph, cuts[head.after - 1], outputs) for head in sorted(heads, key=lambda h: h.after))
+        return tuple(
+            _drawn(head, graph, cuts[head.after - 1], outputs) for head in sorted(heads, key=lambda h: h.after)
+        )
 
     def _targets_key(self, places: int | None) -> str:
         data, store = self.problem.data, self.setting.store
@@ -113,7 +125,9 @@ class Planner:
             return tuple(self.problem.context_classes.values())
         dataset, targets = self.setting.dataset, self.setting.store.targets(targets_key)
         rows = slice(self.problem.data.final_rows)
-        classes = dataset.truth.labels[rows] if targets.places is None else soft_labels(targets, dataset.truth[rows], 0)[0]
+        classes = (
+            dataset.truth.labels[rows] if targets.places is None else soft_labels(targets, dataset.truth[rows], 0)[0]
+        )
         members = (np.unique(classes[dataset.contexts[rows] == index]) for index in range(len(self.problem.contexts)))
         return tuple(tuple(found[found != UNKNOWN].tolist()) for found in members)
 

@@ -16,7 +16,10 @@ class Piece:
 
 
 def staged(
-    graph: Graph, heads: tuple[tuple[Layer, ...], ...], name: Callable[[Piece], str], classes: tuple[int, ...] | None = None
+    graph: Graph,
+    heads: tuple[tuple[Layer, ...], ...],
+    name: Callable[[Piece], str],
+    classes: tuple[int, ...] | None = None,
 ) -> Leaf | Gate:
     """The tree of a backbone and its heads, which come in the order of their cuts. `name` gives a piece's key."""
 
@@ -29,7 +32,9 @@ def staged(
         if index == len(heads):
             return Leaf(stages=(*lead, *piece(start, graph.output)), classes=classes)
         cut, whole = heads[index][0].inputs[0], graph.extended(heads[index])
-        head = Leaf(stages=(name(Piece(whole.between(cut, whole.output), graph.between(INPUT, cut), index)),), classes=classes)
+        head = Leaf(
+            stages=(name(Piece(whole.between(cut, whole.output), graph.between(INPUT, cut), index)),), classes=classes
+        )
         return Gate(stages=(*lead, *piece(start, cut)), head=head, rest=rest(cut, (), index + 1))
 
     return rest(graph.prepared_at, piece(INPUT, graph.prepared_at), 0)

@@ -6,8 +6,8 @@ from PIL import ExifTags, Image
 
 from qlsearch.data.images.options import FROM_DATA, ImageOptions
 from qlsearch.data.images.read import image_names, is_images, read_images
-from qlsearch.data.images.resize import resized
 from qlsearch.errors import InputError
+from qlsearch.runtime.resize import resized
 
 
 @pytest.fixture(autouse=True)

@@ -13,8 +13,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from qlsearch.data.images import limits, store
 from qlsearch.data.images.options import FROM_DATA, ImageOptions, Shape, completed
-from qlsearch.data.images.resize import resized
 from qlsearch.errors import InputError
+from qlsearch.runtime.resize import resized
 
 SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 # Pillow goes by content, and would hand PostScript under any suffix to an interpreter.

@@ -6,8 +6,8 @@ from math import prod
 import numpy as np
 
 from qlsearch.data.images.options import Resize, Shape, completed
-from qlsearch.data.images.resize import resized
 from qlsearch.errors import InputError
+from qlsearch.runtime.resize import resized
 
 MAX_SENSOR_CHANNELS = 16
 MAX_COLOUR_CHANNELS = 4

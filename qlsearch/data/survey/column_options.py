@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from qlsearch.data.survey.names import feature_key
 from qlsearch.data.survey.table import Column
 from qlsearch.data.survey.vocabulary import ROLES, role_of
 from qlsearch.errors import InputError, suggest
+from qlsearch.runtime.names import feature_key
 
 
 @dataclass(frozen=True)

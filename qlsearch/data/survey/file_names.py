@@ -4,9 +4,10 @@ import re
 
 from qlsearch.data.survey.column_options import parse_role
 from qlsearch.data.survey.files import File
-from qlsearch.data.survey.names import tidy, value_name
+from qlsearch.data.survey.names import value_name
 from qlsearch.data.survey.reading import Reading
 from qlsearch.errors import InputError
+from qlsearch.runtime.names import tidy
 
 _ROLES = ("building", "floor", "label", "phone", "x", "y", "ignore")
 _NUMBER = r"-?\d+(?:\.\d+)?"

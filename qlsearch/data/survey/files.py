@@ -11,8 +11,9 @@ from itertools import islice
 from pathlib import Path, PurePath
 
 from qlsearch.data.survey.limits import LIMITS, check_limit
-from qlsearch.data.survey.names import natural_order, tidy
+from qlsearch.data.survey.names import natural_order
 from qlsearch.errors import InputError
+from qlsearch.runtime.names import tidy
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet")
 _CLUTTER = re.compile(r"\.|~\$|__MACOSX|readme|licen[cs]e", re.I)

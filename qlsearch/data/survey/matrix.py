@@ -6,9 +6,10 @@ import numpy as np
 
 from qlsearch.data.samples import NOT_HEARD
 from qlsearch.data.survey.limits import check_limit
-from qlsearch.data.survey.names import feature_key, listed, natural_order
+from qlsearch.data.survey.names import listed, natural_order
 from qlsearch.data.survey.part import Part
 from qlsearch.errors import InputError
+from qlsearch.runtime.names import feature_key
 
 
 def find_features(parts: list[Part]) -> tuple[str, ...]:

@@ -1,18 +1,13 @@
 """One spelling for each name, however a file writes it."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
-MAC = re.compile(r"(?:[0-9a-f]{1,2}[-:_. ]){5}[0-9a-f]{1,2}|(?:[0-9a-f]{4}[-.]){2}[0-9a-f]{4}|[0-9a-f]{12}", re.I)
-_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+from qlsearch.runtime.names import MAC, tidy
+
 # Narrow on purpose: rooms 2.1 and 2.10, 010 and 10, or 1E2 and 100 are different rooms.
 _WRITTEN_AS_FLOAT = re.compile(r"[+-]?\d+[.,]0+|[+-]?\d(\.\d+)?e[+-]\d\d", re.I)
 _NO_NAME = {"nan", "n/a", "#n/a", "null"}
-
-
-def tidy(text: str) -> str:
-    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("\u2212", "-").split())
 
 
 def value_name(text: str) -> str:
@@ -26,19 +21,6 @@ def value_name(text: str) -> str:
 def floor_name(text: str) -> str:
     name = value_name(text)
     return str(int(name)) if re.fullmatch(r"[+-]?\d{1,9}", name) else name
-
-
-def feature_name(text: str) -> str:
-    name = tidy(text)
-    if not MAC.fullmatch(name):
-        return name
-    digits = "".join(part.zfill(2) for part in re.split(r"[-:_. ]", name.lower()))
-    return ":".join(digits[start : start + 2] for start in range(0, 12, 2))
-
-
-def feature_key(text: str) -> str:
-    """Equal for two spellings of one AP."""
-    return feature_name(text).casefold()
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:

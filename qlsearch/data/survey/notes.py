@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from qlsearch.data.samples import NOT_HEARD
-from qlsearch.data.survey.names import counted, feature_key, listed, natural_order
+from qlsearch.data.survey.names import counted, listed, natural_order
 from qlsearch.data.survey.not_heard import PLACEHOLDER_FROM
 from qlsearch.data.survey.part import Part
 from qlsearch.data.survey.reading import Reading
 from qlsearch.data.survey.vocabulary import ROLE_NAMES
+from qlsearch.runtime.names import feature_key
 
 
 def describe(parts: list[Part], facts: pd.DataFrame, reading: Reading) -> Iterator[str]:

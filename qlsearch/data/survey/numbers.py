@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from qlsearch.data.survey.names import tidy
+from qlsearch.runtime.names import tidy
 
 _NO_NUMBER = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "none", "null", "inf", "-inf", "infinity", "-infinity"}
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?(?:dbm)?", re.I)

@@ -13,7 +13,7 @@ from qlsearch.data.survey.download import NAMED_SURVEYS, download
 from qlsearch.data.survey.files import File, find_files, holds_tables
 from qlsearch.data.survey.limits import check_limit
 from qlsearch.data.survey.matrix import build_inputs, find_features
-from qlsearch.data.survey.names import counted, feature_name, listed, natural_order
+from qlsearch.data.survey.names import counted, listed, natural_order
 from qlsearch.data.survey.notes import describe
 from qlsearch.data.survey.options import SurveyOptions
 from qlsearch.data.survey.overlap import refuse_overlap
@@ -24,6 +24,7 @@ from qlsearch.data.survey.scales import find_scales
 from qlsearch.data.survey.side_files import pair_files
 from qlsearch.data.survey.truth import gather_facts, rows_with_truth
 from qlsearch.errors import InputError
+from qlsearch.runtime.names import feature_name
 
 
 def is_survey(source: str) -> bool:

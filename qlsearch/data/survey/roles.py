@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from qlsearch.data.survey.column_options import ColumnOption
-from qlsearch.data.survey.names import feature_key, listed, words
+from qlsearch.data.survey.names import listed, words
 from qlsearch.data.survey.reading import Reading
 from qlsearch.data.survey.table import Column
 from qlsearch.data.survey.vocabulary import ROLE_NAMES, bare_name, names_a_signal, role_of
 from qlsearch.errors import InputError
+from qlsearch.runtime.names import feature_key
 
 _AXES = (("x", "y"), ("longitude", "latitude"))
 _MANY_COLUMNS = ("signal", "scan", "ignore")

@@ -9,13 +9,14 @@ import numpy as np
 
 from qlsearch.data.survey.limits import check_limit
 from qlsearch.data.survey.long_log import group_scans
-from qlsearch.data.survey.names import feature_name, value_name
+from qlsearch.data.survey.names import value_name
 from qlsearch.data.survey.not_heard import find_marks
 from qlsearch.data.survey.options import SurveyOptions
 from qlsearch.data.survey.reading import Reading
 from qlsearch.data.survey.roles import Roles
 from qlsearch.data.survey.signal_columns import find_signals
 from qlsearch.data.survey.table import Column, Table, check_names
+from qlsearch.runtime.names import feature_name
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from qlsearch.data.samples import NOT_HEARD
-from qlsearch.data.survey.names import MAC, counted, feature_key, feature_name, listed
+from qlsearch.data.survey.names import counted, listed
 from qlsearch.data.survey.not_heard import PLACEHOLDER_FROM
 from qlsearch.data.survey.options import SurveyOptions
 from qlsearch.data.survey.reading import Reading
@@ -13,6 +13,7 @@ from qlsearch.data.survey.roles import Roles
 from qlsearch.data.survey.table import Column, Table
 from qlsearch.data.survey.vocabulary import names_a_signal, names_another_measurement, role_of
 from qlsearch.errors import InputError
+from qlsearch.runtime.names import MAC, feature_key, feature_name
 
 _TYPICAL_DBM_AT_MOST = -20
 _LOWEST_MARK = -255

@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from qlsearch.data.survey.limits import LIMITS, check_limit
-from qlsearch.data.survey.names import tidy, value_name
+from qlsearch.data.survey.names import value_name
 from qlsearch.data.survey.numbers import parse_numbers
 from qlsearch.errors import InputError
+from qlsearch.runtime.names import tidy
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|average|mean", re.I)
 

@@ -2,7 +2,8 @@
 
 import re
 
-from qlsearch.data.survey.names import MAC, words
+from qlsearch.data.survey.names import words
+from qlsearch.runtime.names import MAC
 
 # For each role, its names without case, separators or unit. Where a file has several, the earliest wins.
 ROLE_NAMES = {

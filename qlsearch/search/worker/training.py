@@ -36,7 +36,9 @@ class Learned:
 
 
 class Trainer:
-    def __init__(self, store: Store, dataset: Dataset, blueprint: Blueprint, member: Member, rows: int, seed: int) -> None:
+    def __init__(
+        self, store: Store, dataset: Dataset, blueprint: Blueprint, member: Member, rows: int, seed: int
+    ) -> None:
         self.store, self.member, self.seed, self.rate = store, member, seed, blueprint.learning_rate
         self.teacher = blueprint.teacher
         self.examples = Examples(dataset, store.targets(blueprint.targets), member.lesson, rows, seed)
@@ -105,7 +107,9 @@ class Trainer:
 
             assert self.member.technique
             weights, steps = self.store.weights(learned.trunk), self._steps(self.member.extra_examples)
-            return fine_tune(learned.graph, weights, self.member.technique, self._batches(), steps, self.rate * TECHNIQUE_RATE)
+            return fine_tune(
+                learned.graph, weights, self.member.technique, self._batches(), steps, self.rate * TECHNIQUE_RATE
+            )
 
         return self._cached(train, learned.trunk, self.member.technique, self.member.extra_examples)
 

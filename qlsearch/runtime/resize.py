@@ -6,10 +6,8 @@ other pixels than it was trained on.
 
 import numpy as np
 
-from qlsearch.data.images.options import Resize, Shape
 
-
-def resized(images: np.ndarray, size: Shape, rule: Resize) -> np.ndarray:
+def resized(images: np.ndarray, size: tuple[int, ...], rule: str) -> np.ndarray:
     """`images` is (rows, height, width, channels), uint8 or float32, and keeps its type."""
     height, width = images.shape[1:3]
     if (height, width) == size:
@@ -30,7 +28,7 @@ def resized(images: np.ndarray, size: Shape, rule: Resize) -> np.ndarray:
     return _stretched(images, size)
 
 
-def _stretched(images: np.ndarray, size: Shape) -> np.ndarray:
+def _stretched(images: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     result = images
     for axis, length in enumerate(size, start=1):
         last = images.shape[axis] - 1

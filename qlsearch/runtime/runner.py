@@ -1,4 +1,4 @@
-"""Runs a qlsearch model. This file stands alone: it needs only numpy and ai-edge-litert."""
+"""Runs and times a LiteRT file."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,9 @@ class Runner:
         for name, value in values.items():
             self.inputs[name]()[...] = value
 
-    def run_rows(self, rows: np.ndarray, controls: Feed | None = None, skip: Sequence[str] = ()) -> dict[str, np.ndarray]:
+    def run_rows(
+        self, rows: np.ndarray, controls: Feed | None = None, skip: Sequence[str] = ()
+    ) -> dict[str, np.ndarray]:
         """The outputs for each row in turn, but for those in `skip`."""
         self.feed(controls or {})
         views = {name: view for name, view in self.outputs.items() if name not in skip}
