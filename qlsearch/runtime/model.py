@@ -8,7 +8,7 @@ answer = model.predict_scan({"AA:BB:CC:00:11:22": -61})  # None if no known AP w
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,26 +37,30 @@ class Model:
         if manifest["format_version"] > FORMAT_VERSION:
             raise ValueError(f"{bundle} has format {manifest['format_version']}; this code reads {FORMAT_VERSION}.")
         self.runner = Runner((Path(bundle) / "model.tflite").read_bytes(), threads)
-        self.thresholds: Sequence[float] = manifest["thresholds"]
+        self.path_ms: list[list[float]] | None = None  # by operating point and path; `configure` measures it if unset
+        self._shape = tuple(manifest["input_shape"])
         self._columns = {feature_key(name): column for column, name in enumerate(manifest["features"] or ())}
+        self._silence = np.full(self._shape, manifest["missing_value"] or 0, np.float32)
         self._spellings: dict[str, int | None] = {}
-        self._path_ms: list[list[float]] | None = None
-        self.set_thresholds(self.thresholds)
+        self.set_thresholds(manifest["thresholds"])
 
     def set_thresholds(self, thresholds: Sequence[float]) -> None:
         if len(thresholds) != len(self.manifest["thresholds"]):
             raise ValueError(f"This model has {len(self.manifest['thresholds'])} exit(s), not {len(thresholds)}.")
-        self.thresholds = thresholds
         self.runner.feed(controls(self.manifest, thresholds))
+        self.thresholds = list(thresholds)
 
     def configure(self, budget_ms: float | None = None, budget_on: str = "p95") -> Json:
         """Takes the best operating point for this device. Only the first call times anything."""
-        if self._path_ms is None:
+        if self.path_ms is None:
             feeds, slots = timing_plan(self.manifest)
-            medians = [float(np.median(readings)) for readings in self.runner.time(feeds)]
-            self._path_ms = [[0.0 if slot is None else medians[slot] for slot in point] for point in slots]
+            try:
+                medians = [float(np.median(readings)) for readings in self.runner.time(feeds)]
+            finally:
+                self.set_thresholds(self.thresholds)  # timing leaves one path forced
+            self.path_ms = [[0.0 if slot is None else medians[slot] for slot in point] for point in slots]
         points = self.manifest["operating_points"]
-        point: Json = points[choose_point(points, self._path_ms, budget_ms, budget_on)]
+        point: Json = points[choose_point(points, self.path_ms, budget_ms, budget_on)]
         self.set_thresholds(point["thresholds"])
         return point
 
@@ -64,30 +68,32 @@ class Model:
         """dBm by BSSID, in any letter case. Unknown APs are ignored, as are readings that are not negative."""
         if not self._columns:
             raise ValueError("This model does not take scans.")
-        row, spellings = (
-            np.full(len(self.manifest["features"]), self.manifest["missing_value"], np.float32),
-            self._spellings,
-        )
+        row, spellings = self._silence.copy(), self._spellings
         if len(spellings) > 100_000:  # a phone meets new APs for as long as it runs
             spellings.clear()
+        cells: Any = row.data  # a memoryview reaches single values much faster than numpy does
         for name, dbm in scan.items():
-            if name not in spellings:
-                spellings[name] = self._columns.get(feature_key(name))
-            column = spellings[name]
-            if column is not None and row[column] < dbm < 0:
-                row[column] = dbm
+            try:
+                column = spellings[name]
+            except KeyError:
+                column = spellings[name] = self._columns.get(feature_key(name))
+            if column is not None and cells[column] < dbm < 0:
+                cells[column] = dbm
         return row
 
     def image_input(self, image: np.ndarray) -> np.ndarray:
         """RGB, RGBA or grey pixels of any size, brought to the model's shape as its training images were."""
-        height, width, channels = self.manifest["input_shape"]
-        pixels = np.atleast_3d(np.asarray(image))
-        if channels == 1 and pixels.shape[2] >= 3:
-            pixels = pixels[..., :3] @ np.array([[0.299], [0.587], [0.114]], np.float32)
-        elif channels == 3:
-            pixels = np.repeat(pixels, 3, axis=2) if pixels.shape[2] == 1 else pixels[..., :3]
-        pixels = resized(pixels[None], (height, width), self.manifest["resize"])[0]
-        return pixels[..., ::-1] if self.manifest["channel_order"] == "bgr" else pixels
+        if len(self._shape) < 2 or self._shape[2:] not in ((), (1,), (3,), (4,)):
+            raise ValueError("This model does not take images.")
+        pixels = np.asarray(image)
+        if pixels.ndim < 2 or pixels.shape[2:] not in ((), (1,), (2,), (3,), (4,)) or not pixels.size:
+            raise ValueError(f"An image is (height, width) or (height, width, 1 to 4 channels), not {pixels.shape}.")
+        channels = self._shape[2] if len(self._shape) == 3 else 1
+        pixels = _with_channels(np.atleast_3d(pixels), channels)
+        pixels = resized(pixels[None], self._shape[:2], self.manifest["resize"])[0]
+        if self.manifest["channel_order"] == "bgr" and channels > 1:
+            pixels = pixels[..., [2, 1, 0, 3][:channels]]
+        return pixels.reshape(self._shape)
 
     def predict_scan(self, scan: Mapping[str, float], context: str | None = None) -> Answer | None:
         return self.predict(self.scan_input(scan), context)
@@ -98,8 +104,12 @@ class Model:
     def predict(self, values: np.ndarray, context: str | None = None) -> Answer | None:
         """None means no fix: the scan heard no known AP."""
         manifest, inputs, outputs = self.manifest, self.runner.inputs, self.runner.outputs
-        if np.shape(values) != self.runner.input_shape[1:]:
-            raise ValueError(f"The model takes the shape {manifest['input_shape']}, not {np.shape(values)}.")
+        values = np.asarray(values)
+        if values.shape != self._shape:
+            raise ValueError(f"The model takes the shape {self._shape}, not {values.shape}.")
+        if context is not None and context not in manifest["contexts"]:
+            known = ", ".join(manifest["contexts"]) or "none"
+            raise ValueError(f"Unknown context {context!r}. This model has: {known}.")
         inputs["input"]()[0] = values
         if "context" in inputs:
             inputs["context"]()[0] = INFER_CONTEXT if context is None else manifest["contexts"].index(context)
@@ -114,3 +124,17 @@ class Model:
         zone = manifest["zones"][outputs["zone"]().item()] if "zone" in outputs else {}
         confidence, path = outputs["probabilities"]().item(best), outputs["exit"]().item()
         return Answer(manifest["classes"][best], confidence, position, zone.get("building"), zone.get("floor"), path)
+
+
+def _with_channels(pixels: np.ndarray, channels: int) -> np.ndarray:
+    """As Pillow converts between L, LA, RGB and RGBA, since it decoded the training images."""
+    own = pixels.shape[2]
+    if own == channels:
+        return pixels
+    if channels == 1 and own >= 3:
+        grey = pixels[..., :3] @ (np.array([[19595], [38470], [7471]]) / 65536)
+        return (grey + 0.5).astype(np.uint8) if pixels.dtype == np.uint8 else grey.astype(np.float32)
+    colours = pixels[..., :3] if own >= 3 else pixels[..., :1].repeat(min(channels, 3), axis=2)
+    if channels < 4:
+        return colours
+    return np.dstack([colours, pixels[..., 1:] if own == 2 else np.full_like(pixels[..., :1], 255)])

@@ -1,0 +1,1 @@
+"""LiteRT.js (WebAssembly) in a local headless Chromium."""
