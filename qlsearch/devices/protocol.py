@@ -11,6 +11,7 @@ from qlsearch.values import Frozen
 class DeviceOptions(Frozen):
     threads: int = 1
     accelerator: str = "cpu"
+    timeout_s: float = 600  # a remote device that takes longer over one request counts as lost
 
 
 class NotMeasuredError(QlsearchError):

@@ -1,0 +1,1 @@
+"""A Linux board, reached through the system's OpenSSH."""
