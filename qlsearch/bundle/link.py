@@ -14,7 +14,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from qlsearch.bundle import readout
 from qlsearch.bundle.builder import BOOL, INT, ModelBuilder, Subgraph, Tensor
-from qlsearch.bundle.tree import Gate, Leaf, Node, Router, exit_count, router_of
+from qlsearch.bundle.tree import Gate, Leaf, Node, Router, exit_count
 from qlsearch.data.targets import Targets
 from qlsearch.graph.graph import Shape
 from qlsearch.policy.policy import METHODS, Method
@@ -33,7 +33,7 @@ class Linker:
         inputs = {"input": graph.tensor((1, *self.input_shape))}
         if exits := exit_count(tree):
             inputs["thresholds"] = graph.tensor((exits,))
-        if router_of(tree):
+        if isinstance(tree, Router):
             inputs["context"] = graph.tensor((1,), INT)
         valid = {"valid": readout.heard_anything(graph, inputs["input"])} if self.is_survey else {}
         chances, path = _Walk(self, method, len(targets.classes)).node(tree, graph, *inputs.values())

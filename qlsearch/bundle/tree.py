@@ -1,6 +1,6 @@
 """A network as a tree of converted stages, joined by gates and routers. Stages are named by cache key."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -22,7 +22,7 @@ class Gate(Frozen):
     kind: Literal["gate"] = "gate"
     stages: tuple[str, ...]
     head: Leaf
-    rest: "Leaf | Gate | Router"
+    rest: "Leaf | Gate"
 
 
 class Router(Frozen):
@@ -41,7 +41,7 @@ Node = Leaf | Gate | Router
 class Path:
     """One way through a tree."""
 
-    answer: Leaf = Leaf(stages=())  # every stage from the input to the logits, as a network of its own
+    answer: Leaf  # every stage from the input to the logits, as a network of its own
     passed: tuple[int, ...] = ()  # the exits that it passes, as indices into `thresholds`
     exit: int | None = None  # the exit that answers; None at the end of a branch
     context: int | None = None
@@ -71,7 +71,7 @@ def paths_of(tree: Node) -> list[Path]:
         passed, heads = (*so_far.passed, index), (*so_far.passed_heads, node.head.stages)
         walk(node.rest, replace(so_far, answer=Leaf(stages=trunk), passed=passed, passed_heads=heads))
 
-    walk(tree, Path())
+    walk(tree, Path(Leaf(stages=())))
     return found
 
 
@@ -97,10 +97,6 @@ def exit_count(tree: Node) -> int:
     return sum(isinstance(node, Gate) for node in nodes_of(tree))
 
 
-def router_of(tree: Node) -> Router | None:
-    return next((node for node in nodes_of(tree) if isinstance(node, Router)), None)
-
-
 def rewritten(
     tree: Node,
     *,
@@ -122,3 +118,29 @@ def rewritten(
         )
 
     return walk(tree, ())
+
+
+def branches_of(tree: Node) -> tuple[Leaf | Gate, ...]:
+    """Every branch of a router has the same number of gates, and gates at one *level* share a threshold."""
+    return tree.branches if isinstance(tree, Router) else (tree,)
+
+
+def level_count(tree: Node) -> int:
+    return exit_count(branches_of(tree)[0])
+
+
+def reduced(tree: Node, keep: Collection[int] = (), end: int | None = None) -> Node:
+    """With only the gates at the levels in `keep`, and the head at level `end` as the final answer."""
+
+    def walk(node: Leaf | Gate, trunk: tuple[str, ...], level: int) -> Leaf | Gate:
+        if isinstance(node, Leaf):
+            return after(trunk, node)
+        trunk = (*trunk, *node.stages)
+        if level == end:
+            return after(trunk, node.head)
+        if level not in keep:
+            return walk(node.rest, trunk, level + 1)
+        return Gate(stages=trunk, head=node.head, rest=walk(node.rest, (), level + 1))
+
+    branches = tuple(walk(branch, (), 0) for branch in branches_of(tree))
+    return Router(head=tree.head, branches=branches) if isinstance(tree, Router) else branches[0]

@@ -8,6 +8,7 @@ layer before them, are free.
 import math
 
 from qlsearch.graph.graph import Graph, Layer, Shape
+from qlsearch.graph.kinds import MERGING, WITH_KERNEL
 
 _ELEMENTWISE = {
     "Rescaling",
@@ -17,7 +18,6 @@ _ELEMENTWISE = {
     "BatchNormalization",
     "Resizing",
 }
-_MERGING = {"Add", "Subtract", "Multiply", "Average", "Maximum", "Minimum"}
 
 
 def convolution_flops(positions: int, filters: int, window: int, channels: int) -> int:
@@ -30,7 +30,7 @@ def flops(graph: Graph) -> int:
     return sum(
         _layer_flops(layer, shapes[layer.inputs[0]])
         for layer in graph.layers
-        if not (layer.kind == "BatchNormalization" and _has_kernel(kinds.get(layer.inputs[0], "")))
+        if not (layer.kind == "BatchNormalization" and kinds.get(layer.inputs[0]) in WITH_KERNEL)
     )
 
 
@@ -41,12 +41,8 @@ def parameters(graph: Graph) -> dict[str, int]:
         layer.name: _kernel_entries(layer, shapes[layer.inputs[0]])
         + layer.config.get("use_bias", True) * layer.shape[-1]
         for layer in graph.layers
-        if _has_kernel(layer.kind)
+        if layer.kind in WITH_KERNEL
     }
-
-
-def _has_kernel(kind: str) -> bool:
-    return kind == "Dense" or "Conv" in kind
 
 
 def _window(size: int | list[int], axes: int) -> int:
@@ -67,12 +63,12 @@ def _kernel_entries(layer: Layer, source: Shape) -> int:
 
 def _layer_flops(layer: Layer, source: Shape) -> int:
     values = math.prod(layer.shape)
-    if _has_kernel(layer.kind):
+    if layer.kind in WITH_KERNEL:
         return math.prod(layer.shape[:-1]) * _kernel_entries(layer, source) + values
     if layer.kind.startswith("Global"):
         return math.prod(source)
     if "Pool" in layer.kind:
         return values * _window(layer.config.get("pool_size", 2), len(source) - 1)
-    if layer.kind in _MERGING:
+    if layer.kind in MERGING:
         return values * (len(layer.inputs) - 1)
     return values if layer.kind in _ELEMENTWISE else 0

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from qlsearch.data.targets import Targets, Truth
 from qlsearch.data.tasks import Task, task_of
 from qlsearch.graph.graph import Shape
 from qlsearch.values import Frozen
+
+Target = Literal["position", "zone", "label"]
 
 
 class DataSummary(Frozen):
@@ -26,6 +28,7 @@ class DataSummary(Frozen):
     targets: Targets  # for localization, without classes: each network brings its own places
     contexts: tuple[str, ...]
     reading: dict[str, Any]
+    target: Target | None
     notes: tuple[str, ...]
     held_out: str  # what a group is
     part_sizes: tuple[int, int, int, int]
@@ -79,10 +82,14 @@ class Dataset:
     summary: DataSummary
     folder: Path
 
+    @property
+    def files(self) -> tuple[Path, Path]:
+        return self.folder / "inputs.npy", self.folder / "truth.npz"
+
     @cached_property
     def inputs(self) -> np.ndarray:
         """Mapped, so that data larger than memory streams."""
-        return np.asarray(np.load(self.folder / "inputs.npy", mmap_mode="r"))
+        return np.asarray(np.load(self.files[0], mmap_mode="r"))
 
     @cached_property
     def truth(self) -> Truth:
@@ -99,5 +106,5 @@ class Dataset:
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
-        with np.load(self.folder / "truth.npz") as columns:
+        with np.load(self.files[1]) as columns:
             return dict(columns)

@@ -3,19 +3,16 @@
 import dataclasses
 import hashlib
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
-from qlsearch.data.dataset import Dataset, DataSummary
+from qlsearch.data.dataset import Dataset, DataSummary, Target
 from qlsearch.data.samples import NOT_HEARD, Samples
 from qlsearch.data.split import copies_in, deal, find_groups
 from qlsearch.data.targets import UNKNOWN, Targets, indices_of, truth_of, zones_in
 from qlsearch.errors import InputError
 from qlsearch.files import written_atomically
 from qlsearch.values import digest
-
-Target = Literal["position", "zone", "label"]
 
 CALIBRATION_SHARE = 0.2
 TEST_SHARE = 0.15
@@ -91,16 +88,18 @@ def prepare(
         features=train.features,
         targets=targets,
         contexts=contexts,
-        reading=train.reading | {"target": target},
+        reading=train.reading,
+        target=target,
         notes=tuple(notes),
         held_out=unit,
         part_sizes=tuple(sizes),
         final_rows=len(sources[0]) if is_refitted else sizes[0],
     )
     dataset = Dataset(summary, root / summary.key)
-    if not (dataset.folder / "truth.npz").exists():
-        _store_inputs(dataset.folder / "inputs.npy", [samples.inputs for samples in sources], order)
-        with written_atomically(dataset.folder / "truth.npz") as partial:
+    inputs_file, truth_file = dataset.files
+    if not (inputs_file.exists() and truth_file.exists()):
+        _store_inputs(inputs_file, [samples.inputs for samples in sources], order)
+        with written_atomically(truth_file) as partial:
             np.savez(partial, allow_pickle=False, **columns)
     return dataset
 

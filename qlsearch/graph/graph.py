@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from qlsearch.values import Frozen
 
@@ -16,7 +17,7 @@ Weights = dict[str, list[np.ndarray]]  # by layer name, in the order of Keras's 
 class Layer(Frozen):
     name: str
     kind: str  # a class in `keras.layers`
-    config: dict[str, Any] = {}  # its constructor's arguments, as plain JSON
+    config: dict[str, Any] = Field(default_factory=dict)  # its constructor's arguments, as plain JSON
     inputs: tuple[str, ...]
     shape: Shape
 

@@ -5,7 +5,7 @@ the first, the first two, and so on. Each of those sums is a cumulative histogra
 cost grows with the grid and not with grid x rows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -36,10 +36,11 @@ class Cascade:
 
 @dataclass(frozen=True)
 class Limit:
-    """A time budget, as the sweep can check it."""
+    """The budgets, as the sweep can check them."""
 
     cost: float = np.inf
     share_over: float | None = 0.05  # of rows that may cost more; None bounds the mean
+    allows: Callable[[tuple[int, ...]], bool] = lambda on: True  # whether these exits fit the other budgets
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,9 @@ def _sweep_exits(cascade: Cascade, on: tuple[int, ...], all_grids: list[np.ndarr
     grids, doubts, row_costs = [all_grids[gate] for gate in on], cascade.doubts[:, list(on)], cascade.costs(on)
     errors = grid_means(doubts, cascade.errors[:, [*on, -1]], grids).ravel()
     costs = grid_means(doubts, row_costs, grids).ravel()
-    if row_costs.max() > limit.cost:
+    if not limit.allows(on):
+        errors[:] = np.inf
+    elif row_costs.max() > limit.cost:
         if limit.share_over is None:
             errors[costs > limit.cost] = np.inf
         else:

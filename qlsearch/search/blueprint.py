@@ -1,6 +1,6 @@
 """What the worker is asked to train, and what comes back."""
 
-from qlsearch.bundle.tree import Node, stages_of
+from qlsearch.bundle.tree import Node, rewritten, stages_of
 from qlsearch.data.examples import Lesson
 from qlsearch.graph.graph import Graph, Layer
 from qlsearch.graph.techniques import Technique
@@ -49,14 +49,24 @@ class Network(Frozen):
     stages: dict[str, Stage]
     targets: str
     params: Params
-    is_reference: bool = False  # the user's model, converted and nothing more
+    attempts: tuple[str, ...] = ()  # those that trained its stages
+    is_conversion: bool = False  # the user's model, converted and nothing more
 
     @property
     def key(self) -> str:
         return digest(self.tree, self.targets)
 
+    @property
+    def final_tree(self) -> Node:
+        """The tree that ships."""
+        return rewritten(self.tree, stage=lambda key: self.stages[key].final)
+
+    def flops_of(self, stages: tuple[str, ...]) -> int:
+        return sum(self.stages[key].flops for key in stages)
+
     def with_tree(self, tree: Node, params: Params, *others: "Network") -> "Network":
-        """Another arrangement of the stages of this network and of `others`."""
+        """Another arrangement of the stages of this network and of `others`, with these further `params`."""
         known = {key: stage for network in (self, *others) for key, stage in network.stages.items()}
         stages = {key: known[key] for key in stages_of(tree)}
-        return Network(tree=tree, stages=stages, targets=self.targets, params=params)
+        attempts = tuple(dict.fromkeys(key for network in (self, *others) for key in network.attempts))
+        return Network(tree=tree, stages=stages, targets=self.targets, params=self.params | params, attempts=attempts)

@@ -22,34 +22,39 @@ class Chooser:
     def __call__(self, name: str, choices: Sequence[Any]) -> Any:
         self.offered[name] = tuple(choices)
         if name not in self.params:
-            is_open = self.trial is not None and len(choices) > 1
-            self.params[name] = self.trial.suggest_categorical(name, choices) if self.trial and is_open else choices[0]
+            trial = self.trial if len(choices) > 1 else None
+            self.params[name] = trial.suggest_categorical(name, choices) if trial else choices[0]
         return self.params[name]
+
+    @property
+    def chosen(self) -> Params:
+        """Only what was asked for."""
+        return {name: self.params[name] for name in self.offered}
 
 
 def backbone_names(problem: Problem) -> list[str]:
     backbones = problem.space.backbones
     names = [name for name, family in backbones.families().items() if family.suits(problem.data)]
-    if problem.model and backbones.model:
+    if problem.model:
         names.append(MODEL)
-    if not names and not problem.model:
+    if not names:
         raise InputError("No backbone of this space suits the data. Plain vectors need `dense`; `model` needs --model.")
-    return names or [MODEL]
+    return names
 
 
 def choose_backbone(choose: Chooser, problem: Problem) -> None:
     """What to train from the start, and how."""
     space, data = problem.space, problem.data
     name = choose("backbone", backbone_names(problem))
-    for field, choices in getattr(space.backbones, name) or ():
+    for field, choices in getattr(space.backbones, name):
         choose(f"{name}.{field}", choices)
     if data.targets.origin is not None:
         choose("places", space.localization.places)
         choose("softness", space.localization.softness)
-    routing = [routed for routed in space.routing if not routed or (len(problem.contexts) > 1 and name != MODEL)]
+    routing = [routed for routed in space.routing if not routed or len(problem.contexts) > 1]
     if not routing:
         raise InputError("This space routes by context, and the data has none. Give them with --contexts FILE.")
-    is_routed = choose("routed", routing)
+    is_routed = name != MODEL and choose("routed", routing)
     suited = ("scans",) if data.is_survey else ("shift", "shift_flip")[: len(data.input_shape) - 1]
     choose("augmentation", [kind for kind in space.training.augmentation if kind in ("none", *suited)] or ["none"])
     choose("learning_rate", space.training.learning_rate)
@@ -77,3 +82,17 @@ def choose_additions(choose: Chooser, problem: Problem) -> None:
             choose(f"head{number}.layer", exits.head_layer)
     if count and technique == "none":  # joint training would undo a technique
         choose("head_training", exits.training)
+
+
+def every_choice(problem: Problem) -> dict[str, tuple[Any, ...]]:
+    """Each parameter that the space can give, with its values."""
+    offered: dict[str, tuple[Any, ...]] = {}
+    exits = problem.space.exits
+    fullest: Params = {"heads": len(exits.fixed) or max(exits.count), "routed": False}
+    fullest |= {f"head{number}.depth": 1 for number in range(1, max(exits.count) + 1)}
+    for name in backbone_names(problem):
+        choose = Chooser(None, fullest | {"backbone": name})
+        choose_backbone(choose, problem)
+        choose_additions(choose, problem)
+        offered |= choose.offered
+    return offered

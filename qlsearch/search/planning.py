@@ -39,7 +39,7 @@ class Planner:
         class_count = len(self.setting.store.targets(targets).classes)
         lesson = Lesson.model_validate({key: params[key] for key in ("augmentation", "softness") if key in params})
         lessons = [(lesson, class_count)]
-        if params["routed"]:
+        if params.get("routed"):
             contexts = self.context_classes(targets)
             routing = {"contexts": contexts, "contexts_from_data": not self.problem.context_classes}
             lessons = [(lesson.model_copy(update=routing), len(contexts))]

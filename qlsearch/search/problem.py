@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import Field
 
 from qlsearch.bundle.link import Linker
 from qlsearch.data.dataset import Dataset, DataSummary
@@ -17,10 +20,13 @@ class Problem(Frozen):
     space: Space
     seed: int
     model: Trained | None = None  # the user's, with its input scaling in front
-    context_classes: dict[str, tuple[int, ...]] = {}  # from a class-to-context file, instead of from the data
+    context_classes: dict[str, tuple[int, ...]] = Field(default_factory=dict)  # from a --contexts file
     budgets: Budgets
     device: str  # its identity
     device_name: str
+    device_is_host: bool = True
+    power_watts: float | None = None  # for estimating energy where the device has no counter
+    input_scaling: dict[str, Any] | None = None
 
     @property
     def pool(self) -> str:
@@ -30,11 +36,18 @@ class Problem(Frozen):
 
     @property
     def key(self) -> str:
-        return digest(self.pool, self.budgets, self.device)
+        return digest(self.pool, self.budgets, self.device, "energy" in self.budgets.limits and self.power_watts)
 
     @property
     def contexts(self) -> tuple[str, ...]:
         return tuple(self.context_classes) or self.data.contexts
+
+
+class Preferences(Frozen):
+    """How to pick from the front. Changing them needs no new study."""
+
+    max_drop: float
+    prefer: Literal["fast", "accurate"] = "fast"
 
 
 @dataclass(frozen=True)
@@ -50,7 +63,7 @@ class Setting:
 
     @cached_property
     def dataset(self) -> Dataset:
-        return Dataset(self.data, self.store.data / self.data.key)
+        return self.store.dataset(self.data)
 
     @cached_property
     def linker(self) -> Linker:

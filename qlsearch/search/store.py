@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from qlsearch.data.dataset import Dataset, DataSummary
 from qlsearch.data.targets import Targets
 from qlsearch.errors import QlsearchError
 from qlsearch.files import written_atomically
 from qlsearch.graph.graph import Weights
+from qlsearch.search.bucket import Bucket
 from qlsearch.values import digest
 
 Arrays = dict[str, np.ndarray]
@@ -18,9 +20,16 @@ SUFFIXES = {"weights": ".npz", "stages": ".tflite", "outputs": ".npz", "notes": 
 
 
 class Store:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.targets = lru_cache(maxsize=64)(self._targets)
+    """With a `bucket`, the folder is this machine's copy of it."""
+
+    def __init__(self, root: Path, bucket: Bucket | None = None) -> None:
+        self.root, self.bucket = root, bucket
+
+    @classmethod
+    def at(cls, place: str) -> "Store":
+        if not place.startswith("s3://"):
+            return cls(Path(place).absolute())
+        return cls(Path("studies", f"s3-{digest(place.rstrip('/'))[:8]}.artifacts").absolute(), Bucket(place))
 
     @property
     def data(self) -> Path:
@@ -31,19 +40,30 @@ class Store:
 
     def existing(self, kind: str, key: str) -> Path:
         path = self.path(kind, key)
-        if not path.exists():
-            raise QlsearchError(f"{path} is missing. Move or copy a database together with its artifacts folder.")
-        return path
+        return self._required(path)
+
+    def dataset(self, summary: DataSummary) -> Dataset:
+        dataset = Dataset(summary, self.data / summary.key)
+        for path in dataset.files:
+            self._required(path)
+        return dataset
+
+    def share(self, *paths: Path) -> None:
+        for path in paths if self.bucket else ():
+            assert self.bucket
+            self.bucket.upload(path, path.relative_to(self.root).as_posix())
 
     def ensure(self, kind: str, key: str, write: Callable[[Path], object]) -> str:
         """Runs `write` unless some process already has. A file under its final name is always whole."""
         path = self.path(kind, key)
-        if not path.exists():
+        if not self._has(path):
             # 256 shared locks, so that lock files don't pile up. `write` may take a lock of another kind only.
             with FileLock(self.root / "locks" / f"{kind}-{key[:2]}"):
                 if not path.exists():
                     with written_atomically(path) as partial:
                         write(partial)
+                        if self.bucket:  # first, so that whatever is here is there too
+                            self.bucket.upload(partial, path.relative_to(self.root).as_posix())
         return key
 
     def stage(self, key: str) -> bytes:
@@ -76,5 +96,18 @@ class Store:
     def put_targets(self, targets: Targets) -> str:
         return self.ensure("notes", digest(targets), lambda path: path.write_text(targets.model_dump_json(), "utf-8"))
 
-    def _targets(self, key: str) -> Targets:
-        return Targets.model_validate_json(self.existing("notes", key).read_bytes())
+    def targets(self, key: str) -> Targets:
+        return _targets_in(self.existing("notes", key))
+
+    def _has(self, path: Path) -> bool:
+        return path.exists() or bool(self.bucket and self.bucket.download(path.relative_to(self.root).as_posix(), path))
+
+    def _required(self, path: Path) -> Path:
+        if not self._has(path):
+            raise QlsearchError(f"{path} is missing. Move or copy a database together with its artifacts folder.")
+        return path
+
+
+@lru_cache(maxsize=64)
+def _targets_in(path: Path) -> Targets:
+    return Targets.model_validate_json(path.read_bytes())

@@ -1,13 +1,15 @@
-"""Budgets as people type them: 30ms, 200us, 1e8flops, 100MFLOPs, 500KB."""
+"""Budgets as people type them: 30ms, 200us, 1e8flops, 100MFLOPs, 500KB, 2mJ, 20MBram."""
 
 import re
 from collections.abc import Iterable
 from typing import Literal
 
+from pydantic import Field
+
 from qlsearch.errors import InputError
 from qlsearch.values import Frozen
 
-Kind = Literal["time", "flops", "size"]
+Kind = Literal["time", "flops", "size", "energy", "memory"]
 TimeStatistic = Literal["mean", "p95", "worst"]
 
 _SI = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
@@ -17,12 +19,14 @@ _UNITS: dict[str, tuple[Kind, float]] = {
     **{f"{prefix}b": ("size", scale) for prefix, scale in _SI.items()},
     **{f"{prefix}ib": ("size", 1024.0**power) for power, prefix in enumerate("kmg", 1)},
 }
+_UNITS |= {f"{unit}ram": ("memory", scale) for unit, (kind, scale) in _UNITS.items() if kind == "size"}
+_UNITS |= {unit: ("energy", scale) for unit, scale in {"j": 1e3, "mj": 1.0, "uj": 1e-3, "μj": 1e-3}.items()}
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 _NUMBER = r"(\d+\.?\d*(?:e[+-]?\d+)?|\.\d+)"
 
 
 class Budgets(Frozen):
-    limits: dict[Kind, float] = {}  # in milliseconds, FLOPs on the longest path, and bytes
+    limits: dict[Kind, float] = Field(default_factory=dict)  # milliseconds, FLOPs, bytes and millijoules
     time_on: TimeStatistic = "p95"
 
     def overshoots(self, used: dict[Kind, float]) -> dict[Kind, float]:
@@ -44,11 +48,11 @@ def parse_budgets(texts: Iterable[str], time_on: TimeStatistic = "p95") -> Budge
     """
     limits: dict[Kind, float] = {}
     for text in texts:
-        match = re.fullmatch(rf"{_NUMBER}\s*(\S+)", text.strip().casefold())
+        match = re.fullmatch(rf"{_NUMBER}(\D+)", re.sub(r"\s+(?!\d)", "", text.strip().casefold()))
         if not match or match[2] not in _UNITS or not 0 < float(match[1]) < float("inf"):
             raise InputError(
                 f"Can't read the budget {text!r}. Give a positive number and a unit, "
-                "such as 30ms, 200us, 1e8flops, 100MFLOPs or 500KB."
+                "such as 30ms, 200us, 1e8flops, 100MFLOPs, 500KB, 2mJ or 20MBram."
             )
         kind, scale = _UNITS[match[2]]
         limits[kind] = min(float(f"{float(match[1]) * scale:.12g}"), limits.get(kind, float("inf")))
@@ -73,6 +77,8 @@ def show(kind: Kind, amount: float) -> str:
         "time": [("us", 1e-3), ("ms", 1), ("s", 1e3)],
         "flops": [("FLOPs", 1), ("kFLOPs", 1e3), ("MFLOPs", 1e6), ("GFLOPs", 1e9)],
         "size": [("B", 1), ("KB", 1e3), ("MB", 1e6), ("GB", 1e9)],
+        "memory": [("KB RAM", 1e3), ("MB RAM", 1e6), ("GB RAM", 1e9)],
+        "energy": [("uJ", 1e-3), ("mJ", 1), ("J", 1e3)],
     }[kind]
     unit, scale = next((pair for pair in reversed(units) if amount >= pair[1] * 0.9995), units[0])
     return f"{amount / scale:.3g} {unit}"

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from qlsearch.data.augment import Augmentation
-from qlsearch.data.prepare import Target
+from qlsearch.data.dataset import Target
 from qlsearch.graph.precision import PRECISIONS, Precision
 from qlsearch.policy.policy import METHODS, Method
 from qlsearch.space.families.cdeeparch import CDeepArch, Fraction
@@ -25,9 +25,14 @@ Unit = Annotated[float, Field(ge=0, le=1)]
 class UsersModel(Frozen):
     keep: Choices[Fraction] = (1.0,)  # the share of channels that structured pruning leaves
 
+    @field_validator("keep")
+    @classmethod
+    def _start_whole(cls, shares: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(dict.fromkeys((1.0, *shares)))
+
 
 class Backbones(Frozen):
-    model: UsersModel | None = None
+    model: UsersModel = UsersModel()
     dense: Dense | None = None
     cnn: Cnn | None = None
     quickloc: QuickLoc | None = None
@@ -112,7 +117,9 @@ class Space(Frozen):
             changes["precisions"] = PRECISIONS
         if prune is False:
             changes |= {"keep": (1.0,), "sparsity": (), "clusters": ()}
-            backbones = backbones.model_copy(update={"model": backbones.model and UsersModel()})
+            backbones = backbones.model_copy(update={"model": UsersModel()})
         if prune and compression.keep == (1.0,):
             changes["keep"] = (1.0, 0.75, 0.5)
+        if prune and backbones.model == UsersModel():
+            backbones = backbones.model_copy(update={"model": UsersModel(keep=(0.75, 0.5))})
         return self.model_copy(update={"compression": compression.model_copy(update=changes), "backbones": backbones})

@@ -8,7 +8,7 @@ import keras
 from qlsearch.bundle.tree import Gate, Leaf, Node, Router, stages_of
 from qlsearch.convert.stage import convert_stage
 from qlsearch.cost.flops import flops
-from qlsearch.data.dataset import Dataset
+from qlsearch.data.dataset import DataSummary
 from qlsearch.data.examples import Examples
 from qlsearch.graph.channels import narrowed
 from qlsearch.graph.graph import Graph, Weights
@@ -25,21 +25,21 @@ _RANGE_VALUES = 30_000_000  # bounds the memory of the samples from which int8 t
 _RANGE_ROWS = 300
 
 
-def import_model(root: Path, path: Path, key: str) -> Graph:
+def import_model(store: Store, path: Path, key: str) -> Graph:
     """Stores the weights of the user's model under `key`."""
     graph, weights = load_classifier(path)
-    Store(root).ensure_weights(key, lambda: weights)
+    store.ensure_weights(key, lambda: weights)
     return graph
 
 
-def convert_pieces(root: Path, pieces: list[Graph], weights: str) -> list[bytes]:
-    loaded = Store(root).weights(weights)
+def convert_pieces(store: Store, pieces: list[Graph], weights: str) -> list[bytes]:
+    loaded = store.weights(weights)
     return [convert_stage(piece, loaded, "float32") for piece in pieces]
 
 
-def build(root: Path, dataset: Dataset, blueprint: Blueprint, precision: Precision, seed: int, train: bool) -> Network:
+def build(store: Store, summary: DataSummary, blueprint: Blueprint, precision: Precision, seed: int, train: bool) -> Network:
     """Without `train` the weights are random: the network then only tells how fast its shape is."""
-    store, summary = Store(root), dataset.summary
+    dataset = store.dataset(summary)
     stages: dict[str, Stage] = {}
     trees = []
     for member in blueprint.members:

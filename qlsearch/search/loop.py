@@ -1,0 +1,207 @@
+"""The search: build a network, assess it, and again."""
+
+import socket
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from filelock import ReadWriteLock
+
+from qlsearch.bundle.tree import level_count
+from qlsearch.devices.protocol import Device, NotMeasuredError
+from qlsearch.errors import NothingFitsError, QlsearchError
+from qlsearch.policy.policy import Policy
+from qlsearch.search.assessing import Assessor
+from qlsearch.search.attempts import Attempt, Claims, read_attempts
+from qlsearch.search.blueprint import Network
+from qlsearch.search.combining import Scouting, fastest_mix
+from qlsearch.search.measuring import Meter
+from qlsearch.search.moves import Moves
+from qlsearch.search.screening import Screen
+from qlsearch.search.standing import Standing
+from qlsearch.search.study import Study
+from qlsearch.search.wording import describe_miss, describe_network
+from qlsearch.search.worker.client import JobError, OutOfTimeError, Worker
+from qlsearch.values import digest
+
+MOST_SETBACKS_IN_A_ROW = 12
+
+
+@dataclass(frozen=True)
+class Limits:
+    networks: int | None  # trained in all, by every run and worker
+    seconds: float
+    deadline: float  # on the monotonic clock
+    insist: bool = False  # whether to go past `networks` while nothing fits
+
+
+@dataclass(frozen=True)
+class Progress:
+    doing: str
+    networks: int = 0
+    share_done: float = 0.0
+    standing: Standing | None = None
+
+
+class Search:
+    def __init__(
+        self, study: Study, device: Device, worker: Worker, limits: Limits, report: Callable[[Progress], None], salt: int = 0
+    ) -> None:
+        self.study, self.problem, self.worker, self.limits = study, study.problem, worker, limits
+        self.report, self.salt = report, salt
+        self.assessor = Assessor(study.judge, Meter(study.setting, study.database, device))
+        self.scouting, self.screen = Scouting(self.assessor), Screen(study.setting)
+        locks = study.store.root / "locks"
+        locks.mkdir(parents=True, exist_ok=True)
+        self.claims = Claims(study.database, self.problem, locks)
+        # Training shares this machine's cores, and timing has them alone.
+        self.cores = ReadWriteLock(locks / f"cores-{digest(socket.gethostname())}.db")
+        self._assessing_seconds = 0.0
+
+    @property
+    def seconds_left(self) -> float:
+        return self.limits.deadline - time.monotonic()
+
+    def run(self) -> None:
+        with self.claims.alive():
+            self._adopt()
+            setbacks = 0
+            while setbacks < MOST_SETBACKS_IN_A_ROW:
+                self._catch_up()
+                if self.seconds_left <= 0:
+                    return
+                attempts = read_attempts(self.study.database, self.problem)
+                if attempt := self._claim_next(attempts):
+                    setbacks = 0 if self._build(attempt) else setbacks + 1
+                elif any(a.state == "running" for a in attempts) and self.limits.networks != 0:
+                    self._say("waiting for other workers")
+                    time.sleep(0.5)
+                elif attempts == read_attempts(self.study.database, self.problem):
+                    return
+
+    def check_something_fits(self) -> None:
+        standing, budgets = self.study.standing(), self.problem.budgets
+        if standing.front:
+            return
+        attempts = read_attempts(self.study.database, self.problem)
+        misses = [(f"trial {t.number}", t.params, t.use(self.problem)) for t in standing.trials]
+        dropped = [(a, a.least_use) for a in attempts if a.state == "dropped"] + self.screen.misses
+        misses += [("an untrained network", attempt.params, use) for attempt, use in dropped]
+        if misses:
+            name, params, use = min(misses, key=lambda miss: max(budgets.overshoots(miss[2]).values()))
+            raise NothingFitsError(
+                f"Nothing meets the budgets. The nearest miss is {name} ({describe_network(params)}): "
+                f"{describe_miss(use, budgets)}. Raise the budget, or search a space with smaller networks."
+            )
+        reasons = [a.reason for a in attempts if a.reason] or ([self.screen.impossible] if self.screen.impossible else [])
+        why = f"The last one failed: {reasons[-1]}" if reasons else "Allow more --time or --networks."
+        raise QlsearchError(f"No network was finished and timed. {why}")
+
+    def _claim_next(self, attempts: list[Attempt]) -> Attempt | None:
+        standing, most = self.study.standing(), self.limits.networks
+        if most == 0 and attempts:
+            return None
+        if orphan := self.claims.take_orphan():
+            return orphan
+        moves = Moves(standing, attempts, self._share_left(attempts), self.salt)
+        if most is not None and self.limits.insist and not standing.front:
+            most *= 2
+        may_train = most is None or sum(attempt.trains for attempt in attempts) < most
+        must = not standing.front and not any(attempt.state == "running" for attempt in attempts)
+        for candidates in (moves.conversions(), moves.trainings() if may_train else ()):
+            for candidate in candidates:
+                attempt = self.screen.admitted(candidate, attempts, self.seconds_left - self._reserve, must=must)
+                if attempt and self.claims.take(attempt, most):
+                    return attempt
+        return None
+
+    @property
+    def _reserve(self) -> float:
+        return min(1.2 * self._assessing_seconds, 0.1 * self.limits.seconds)
+
+    def _share_left(self, attempts: list[Attempt]) -> float:
+        by_count = 1 - sum(a.trains for a in attempts) / self.limits.networks if self.limits.networks else 1
+        by_time = self.seconds_left / self.limits.seconds if self.limits.seconds < float("inf") else 1
+        return max(0, min(by_count, by_time))
+
+    def _build(self, attempt: Attempt) -> bool:
+        start = time.monotonic()
+        try:
+            outcome = self._dropped(attempt) or {"state": "done", "network": self._built(attempt, train=True)}
+        except JobError as error:
+            outcome = {"state": "failed", "reason": str(error)}
+        except OutOfTimeError:  # its finished steps are cached, so a later run loses little
+            self.claims.give_up(attempt)
+            self.limits = Limits(0, self.limits.seconds, time.monotonic())
+            return False
+        attempt = attempt.model_copy(update=outcome | {"seconds": time.monotonic() - start})
+        self.claims.finish(attempt)
+        if attempt.state != "done":
+            self.study.record_unfinished(attempt)
+        return attempt.state == "done"
+
+    def _dropped(self, attempt: Attempt) -> dict[str, object] | None:
+        if not self.screen.may_be_too_slow(attempt, self.study.trials()):
+            return None
+        shape = self._built(attempt, train=False)
+        with self.cores.write_lock():
+            timings = self.assessor.meter.paths(shape, Policy(thresholds=(0.0,) * level_count(shape.tree)))
+        use = attempt.least_use | {"time": min(timing.ms for timing in timings.values())}
+        if use["time"] <= self.problem.budgets.limits["time"] * 1.05:
+            return None
+        return {"state": "dropped", "least_use": use, "reason": describe_miss(use, self.problem.budgets)}
+
+    def _built(self, attempt: Attempt, *, train: bool) -> Network:
+        verb = "converting" if attempt.move == "convert" else "training" if train else "sizing up"
+        self._say(f"{verb} {describe_network(attempt.params)}")
+        blueprint, setting = self.screen.blueprint(attempt), self.study.setting
+        arguments = (setting.store, setting.data, blueprint, attempt.precision, self.problem.seed, train)
+        with self.cores.read_lock():
+            network: Network = self.worker.call("build", *arguments, deadline=self.limits.deadline - self._reserve / 2)
+        is_conversion = not attempt.additions and not blueprint.members[0].schedule
+        return network.model_copy(update={"params": attempt.params, "attempts": (attempt.key,), "is_conversion": is_conversion})
+
+    def _adopt(self) -> None:
+        """The fronts of other devices and budgets are good guesses, and all that a timing kit covers."""
+        for sibling in self.study.siblings() if not self.study.trials() else ():
+            other = sibling.standing()
+            for trial in (*other.conversions.values(), *other.front, *other.leaders):
+                self._say(f"timing {describe_network(trial.params)}")
+                with self.cores.write_lock(), suppress(NotMeasuredError):
+                    self.study.record([self.assessor.trial(trial.network, trial.policy)])
+
+    def _catch_up(self) -> None:
+        """Assesses what any worker has built, and what can be combined from it."""
+        start = time.monotonic()
+        done = [attempt for attempt in read_attempts(self.study.database, self.problem) if attempt.network]
+        built = [attempt.network for attempt in done if attempt.network]
+        if not self._assess((v for network in built for v in self.assessor.variants(network)), always=True):
+            return
+        twins: dict[str, list[Network]] = defaultdict(list)
+        for network in built if self.problem.space.compression.per_stage else ():
+            twins[digest(network.params | {"precision": ""})].append(network)
+        with self.cores.write_lock(), suppress(NotMeasuredError):
+            mixes = [fastest_mix(group, self.assessor) for group in twins.values()]
+            self._assess([*filter(None, mixes), *self.scouting.promising(self.study.standing())], always=False)
+        self._assessing_seconds = max(0.7 * self._assessing_seconds, time.monotonic() - start)
+
+    def _assess(self, networks: Iterable[Network], *, always: bool) -> bool:
+        """Whether any was new."""
+        assessed, any_new = self.study.assessed(), False
+        for network in networks:
+            key = digest(network.key, self.study.judge.preferences.max_drop if level_count(network.tree) else None)
+            if key in assessed or (self.seconds_left < 0 and self.study.standing().front):
+                continue
+            self._say(f"timing {describe_network(network.params)}")
+            with self.cores.write_lock(), suppress(NotMeasuredError):
+                self.study.record(self.assessor.trials(network, self.study.standing(), always=always))
+            self.study.mark_assessed(key)
+            any_new = True
+        return any_new
+
+    def _say(self, doing: str) -> None:
+        attempts = read_attempts(self.study.database, self.problem)
+        trained = [attempt for attempt in attempts if attempt.trains and attempt.state != "running"]
+        self.report(Progress(doing, len(trained), 1 - self._share_left(trained), self.study.standing()))

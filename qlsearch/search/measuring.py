@@ -1,0 +1,101 @@
+"""Links networks and measures the files on the device, once each."""
+
+import json
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from qlsearch.bundle.running import announce_quietly
+from qlsearch.bundle.tree import Router, branches_of, level_count, paths_of
+from qlsearch.devices.protocol import Device
+from qlsearch.devices.timing import Timing, measure
+from qlsearch.policy.policy import OFF, Method, Policy
+from qlsearch.runtime.points import controls, forcing, timing_input
+from qlsearch.runtime.runner import Feed
+from qlsearch.search.blueprint import Network
+from qlsearch.search.database import MEASUREMENTS, Database
+from qlsearch.search.problem import Setting
+from qlsearch.search.trial import file_thresholds
+from qlsearch.values import digest
+
+Forced = tuple[tuple[float, ...], int]  # thresholds and context
+
+
+def linked(setting: Setting, network: Network, method: Method) -> bytes:
+    """The file that ships."""
+    return setting.linker.link(network.final_tree, method, setting.store.targets(network.targets))
+
+
+def open_paths(network: Network, policy: Policy) -> dict[int, Forced]:
+    """What forces each path that the policy leaves open."""
+    thresholds = file_thresholds(network, policy)
+    return {
+        index: forcing(asdict(path), thresholds)
+        for index, path in enumerate(paths_of(network.tree))
+        if path.exit is None or thresholds[path.exit] >= 0
+    }
+
+
+def feeds_for(setting: Setting, network: Network, forced: Sequence[Forced]) -> list[Feed]:
+    values = {"input": timing_input(setting.data.input_shape, setting.data.is_survey)}
+    return [values | controls({"contexts": isinstance(network.tree, Router)}, *each) for each in forced]
+
+
+class Meter:
+    def __init__(self, setting: Setting, database: Database, device: Device) -> None:
+        self.setting, self.database, self.device = setting, database, device
+        self._last_linked = "", b""
+
+    def paths(self, network: Network, policy: Policy) -> dict[int, Timing]:
+        forced = open_paths(network, policy)
+        return dict(zip(forced, self._times(network, policy.method, list(forced.values())), strict=True))
+
+    def costs(self, network: Network, method: Method) -> tuple[np.ndarray, np.ndarray]:
+        """By branch and level: the time to get there with every exit off, and the time of the head there."""
+        levels, branches = level_count(network.tree), len(branches_of(network.tree))
+        forced = []
+        for index, path in enumerate(paths_of(network.tree)):
+            # A head's time is what it adds to the very next path, where the noise of deeper stages doesn't hide it.
+            for on in dict.fromkeys((-1, index % (levels + 1) - 1)):
+                thresholds = tuple(0.0 if level == on else OFF for level in range(levels))
+                forced.append(forcing(asdict(path), thresholds * branches))
+        times = np.reshape([timing.ms for timing in self._times(network, method, forced)], (branches, -1))
+        leaving = times[:, [0, *range(1, 2 * levels, 2)]]
+        heads = np.clip(times[:, 2::2] - leaving[:, 1:], 0.02 * leaving[:, :-1], 0.98 * leaving[:, :-1])
+        return leaving - np.pad(heads, [(0, 0), (0, 1)]), heads
+
+    def size(self, network: Network, method: Method) -> int:
+        return int(self._cached("size", network, method, (), lambda model, _: len(model)))
+
+    def zipped_size(self, network: Network, method: Method) -> int:
+        return int(self._cached("zipped", network, method, (), lambda model, _: len(zlib.compress(model))))
+
+    def peak_memory(self, network: Network, policy: Policy) -> int | None:
+        forced = list(open_paths(network, policy).values())
+        return self._cached("memory", network, policy.method, forced, self.device.peak_memory)  # type: ignore[no-any-return]
+
+    def energy(self, network: Network, policy: Policy, shares: Sequence[float]) -> float | None:
+        forced = open_paths(network, policy)
+        found = self._cached("energy", network, policy.method, list(forced.values()), self.device.energy)
+        return found and sum(shares[path] * energy for path, energy in zip(forced, found, strict=True))  # type: ignore[no-any-return]
+
+    def _times(self, network: Network, method: Method, forced: Sequence[Forced]) -> list[Timing]:
+        found = self._cached("time", network, method, forced, lambda model, feeds: measure(self.device, model, feeds))
+        return [Timing.model_validate(timing) for timing in found]
+
+    def _cached(
+        self, what: str, network: Network, method: Method, forced: Sequence[Forced], take: Callable[[bytes, list[Feed]], Any]
+    ) -> Any:
+        file = digest(network.final_tree, network.targets, method if level_count(network.tree) else None)
+        key = {"device": self.device.identity, "key": digest(what, file, forced)}
+        if not self.database.rows(MEASUREMENTS, **key):
+            announce_quietly()
+            if self._last_linked[0] != file:
+                self._last_linked = file, linked(self.setting, network, method)
+            record = to_json(take(self._last_linked[1], feeds_for(self.setting, network, forced))).decode()
+            self.database.insert(MEASUREMENTS, record=record, **key)
+        return json.loads(self.database.rows(MEASUREMENTS, **key)[0].record)
