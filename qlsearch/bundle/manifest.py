@@ -30,6 +30,7 @@ class OperatingPoint(Frozen):
     test_error: float | None
     keeps_accuracy: bool  # whether it passed the test against the reference
     latency_ms: float  # the mean, on `device`
+    estimated: bool = False  # whether that comes from the times of the paths under other thresholds
 
 
 class Manifest(Frozen):

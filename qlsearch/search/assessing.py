@@ -11,7 +11,9 @@ from qlsearch.errors import InputError
 from qlsearch.policy.policy import Policy
 from qlsearch.search.blueprint import Network, Params
 from qlsearch.search.measuring import Meter
-from qlsearch.search.policies import Costs, Option, longest_flops, options_of
+from qlsearch.policy.options import Option
+from qlsearch.policy.outcomes import shares_of
+from qlsearch.search.policies import Costs, longest_flops, options_of
 from qlsearch.search.standing import Judge, Standing
 from qlsearch.search.trial import Trial, file_thresholds, trial_key
 
@@ -64,7 +66,7 @@ class Assessor:
         meter, limits, paths = self.meter, self.problem.budgets.limits, paths_of(network.tree)
         timings = meter.paths(network, policy)
         answers = self.scorer.calibration(network).under(policy)
-        shares = (np.bincount(answers["exit"], minlength=len(paths)) / len(answers["exit"])).tolist()
+        shares = shares_of(answers, len(paths))
         thresholds = file_thresholds(network, policy)
         tested = self.scorer.tested(network, policy)
         is_squeezed = str(network.params.get("technique")).startswith(("sparsity", "clusters"))

@@ -50,6 +50,7 @@ class Network(Frozen):
     targets: str
     params: Params
     attempts: tuple[str, ...] = ()  # those that trained its stages
+    weights: tuple[str, ...] = ()  # the files that further training would start from; only as an attempt stores it
     is_conversion: bool = False  # the user's model, converted and nothing more
 
     @property

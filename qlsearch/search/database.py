@@ -1,5 +1,6 @@
 """The database: Optuna's tables, and ours beside them."""
 
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -24,7 +25,7 @@ def _table(name: str, keys: tuple[str, ...], **columns: Any) -> sql.Table:
     return sql.Table(f"qlsearch_{name}", _TABLES, *primary, *(sql.Column(*column) for column in columns.items()))
 
 
-FORMAT = _table("format", ("name",), version=sql.Integer)
+FORMAT = _table("format", ("name",), version=sql.Integer)  # one row, whose name tells this database from others
 STUDIES = _table("studies", ("name",), pool=sql.String(64), problem=sql.Text, preferences=sql.Text, used_at=sql.Float)
 # `scope` is a pool, or for what holds only on one device and under its budgets, a problem.
 ATTEMPTS = _table("attempts", ("scope", "key"), owner=sql.String(512), beats=sql.Integer, record=sql.Text)
@@ -60,6 +61,10 @@ class Database:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         url = self.url.render_as_string(hide_password=False)
         return optuna.storages.get_storage(optuna.storages.RDBStorage(url, engine_kwargs=self._options))
+
+    @property
+    def identity(self) -> str:
+        return str(self.rows(FORMAT)[0].name)
 
     def rows(self, table: sql.Table, **equal: Any) -> list[Any]:
         with self.engine.connect() as connection:
@@ -97,7 +102,7 @@ class Database:
                     connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             _TABLES.create_all(self.engine)
             self.optuna.get_all_studies()
-            self.insert(FORMAT, name="studies", version=FORMAT_VERSION)
+            self.insert(FORMAT, name=uuid.uuid4().hex, version=FORMAT_VERSION)
 
     def _check_format(self) -> None:
         rows = sql.inspect(self.engine).has_table(FORMAT.name) and self.rows(FORMAT)

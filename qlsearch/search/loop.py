@@ -24,6 +24,7 @@ from qlsearch.search.standing import Standing
 from qlsearch.search.study import Study
 from qlsearch.search.wording import describe_miss, describe_network
 from qlsearch.search.worker.client import JobError, OutOfTimeError, Worker
+from qlsearch.space.budget import Kind
 from qlsearch.values import digest
 
 MOST_SETBACKS_IN_A_ROW = 12
@@ -43,22 +44,23 @@ class Progress:
     networks: int = 0
     share_done: float = 0.0
     standing: Standing | None = None
+    notes: tuple[str, ...] = ()  # to be shown once, and kept on screen
 
 
 class Search:
     def __init__(
-        self, study: Study, device: Device, worker: Worker, limits: Limits, report: Callable[[Progress], None], salt: int = 0
+        self, study: Study, device: Device, worker: Worker, limits: Limits, report: Callable[[Progress], None]
     ) -> None:
         self.study, self.problem, self.worker, self.limits = study, study.problem, worker, limits
-        self.report, self.salt = report, salt
+        self.report = report
         self.assessor = Assessor(study.judge, Meter(study.setting, study.database, device))
         self.scouting, self.screen = Scouting(self.assessor), Screen(study.setting)
-        locks = study.store.root / "locks"
-        locks.mkdir(parents=True, exist_ok=True)
+        locks = study.store.locks
         self.claims = Claims(study.database, self.problem, locks)
         # Training shares this machine's cores, and timing has them alone.
         self.cores = ReadWriteLock(locks / f"cores-{digest(socket.gethostname())}.db")
         self._assessing_seconds = 0.0
+        self._binding: set[Kind] = set()
 
     @property
     def seconds_left(self) -> float:
@@ -105,7 +107,7 @@ class Search:
             return None
         if orphan := self.claims.take_orphan():
             return orphan
-        moves = Moves(standing, attempts, self._share_left(attempts), self.salt)
+        moves = Moves(standing, attempts, self._share_left(attempts))
         if most is not None and self.limits.insist and not standing.front:
             most *= 2
         may_train = most is None or sum(attempt.trains for attempt in attempts) < most
@@ -113,6 +115,8 @@ class Search:
         for candidates in (moves.conversions(), moves.trainings() if may_train else ()):
             for candidate in candidates:
                 attempt = self.screen.admitted(candidate, attempts, self.seconds_left - self._reserve, must=must)
+                if not attempt and self.screen.misses:
+                    self._note_binding(self.screen.misses[-1][1])
                 if attempt and self.claims.take(attempt, most):
                     return attempt
         return None
@@ -151,7 +155,14 @@ class Search:
         use = attempt.least_use | {"time": min(timing.ms for timing in timings.values())}
         if use["time"] <= self.problem.budgets.limits["time"] * 1.05:
             return None
+        self._note_binding(use)
         return {"state": "dropped", "least_use": use, "reason": describe_miss(use, self.problem.budgets)}
+
+    def _note_binding(self, use: dict[Kind, float]) -> None:
+        for kind, overshoot in self.problem.budgets.overshoots(use).items():
+            if overshoot > 0 and kind not in self._binding:
+                self._binding.add(kind)
+                self.study.mark_assessed(kind)
 
     def _built(self, attempt: Attempt, *, train: bool) -> Network:
         verb = "converting" if attempt.move == "convert" else "training" if train else "sizing up"

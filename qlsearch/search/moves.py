@@ -48,10 +48,10 @@ class Lineage:
 class Moves:
     """The candidates at one moment, best first. The caller takes the first that is new and fits."""
 
-    def __init__(self, standing: Standing, attempts: list[Attempt], time_share_left: float, salt: int) -> None:
+    def __init__(self, standing: Standing, attempts: list[Attempt], time_share_left: float) -> None:
         self.standing, self.attempts, self.time_share_left = standing, attempts, time_share_left
         self.problem, self.space = standing.problem, standing.problem.space
-        self.random = np.random.default_rng([self.problem.seed, len(attempts), salt])
+        self.random = np.random.default_rng([self.problem.seed, len(attempts)])
         self.trials_of: dict[str, list[Trial]] = defaultdict(list)  # those of that attempt alone
         for trial in standing.trials:
             if len(trial.network.attempts) == 1:

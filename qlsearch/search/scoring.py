@@ -1,6 +1,5 @@
 """What the converted stages answer on held-out rows, cached so that any policy can be scored without running them."""
 
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal
 
@@ -9,38 +8,17 @@ import numpy as np
 from qlsearch.bundle.link import readout_model
 from qlsearch.bundle.running import run_rows
 from qlsearch.bundle.tree import Leaf, Node, Router, branches_of, paths_of, rewritten
-from qlsearch.policy.policy import METHODS, Method, Policy, answering_level
+from qlsearch.policy.outcomes import Arrays, Outcomes, picked
+from qlsearch.policy.policy import METHODS, Policy
 from qlsearch.policy.recommend import Groups
 from qlsearch.search.blueprint import Network
 from qlsearch.search.problem import Setting
-from qlsearch.search.store import Arrays
 from qlsearch.values import digest
 
 Part = Literal["calibration", "test"]
 Half = Literal["rank", "confirm"]
 
 _TEMPERATURES = (1.0, 0.8, 1.25, 0.6, 1.6, 0.4, 2.2, 3.0)
-
-
-@dataclass(frozen=True)
-class Outcomes:
-    """By row, the branch taken and what each level of it would answer."""
-
-    routes: np.ndarray
-    levels: tuple[Arrays, ...]
-
-    def doubts(self, method: Method) -> np.ndarray:
-        return np.column_stack([level[method] for level in self.levels])[:, :-1]
-
-    def under(self, policy: Policy) -> Arrays:
-        """The answers, with the `exit` that the file would report."""
-        level = answering_level(self.doubts(policy.method), policy.thresholds)
-        answers = {name: _picked(self.levels, name, level) for name in self.levels[0] if name not in METHODS}
-        return answers | {"exit": self.routes * len(self.levels) + level}
-
-
-def _picked(options: tuple[Arrays, ...], name: str, choice: np.ndarray) -> np.ndarray:
-    return np.asarray(np.stack([option[name] for option in options])[choice, np.arange(len(choice))])
 
 
 class Scorer:
@@ -62,7 +40,7 @@ class Scorer:
             return Outcomes(np.zeros(len(branches[0][0]["best"]), int), tuple(branches[0]))
         key = digest("routes", self.data.key, tree.head, part)
         routes = self.setting.store.arrays(key, lambda: {"best": self._logits(tree.head.stages, part).argmax(1)})["best"]
-        levels = ({name: _picked(level, name, routes) for name in level[0]} for level in zip(*branches, strict=True))
+        levels = ({name: picked(level, name, routes) for name in level[0]} for level in zip(*branches, strict=True))
         return Outcomes(routes, tuple(levels))
 
     def calibration(self, network: Network) -> Outcomes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from qlsearch.bundle.tree import Gate, Leaf
 from qlsearch.graph.graph import INPUT, Graph, Layer
+from qlsearch.values import digest
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,11 @@ class Piece:
     lead_in: Graph  # from the raw input to this piece's input
     head: int | None = None  # which head it is, if any
     is_preparation: bool = False
+
+
+def piece_key(piece: Graph, weights: str) -> str:
+    """Of a float32 stage cut from a user's model."""
+    return digest(piece, "float32", (weights, None), None)
 
 
 def staged(

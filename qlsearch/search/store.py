@@ -12,11 +12,11 @@ from qlsearch.data.targets import Targets
 from qlsearch.errors import QlsearchError
 from qlsearch.files import written_atomically
 from qlsearch.graph.graph import Weights
+from qlsearch.policy.outcomes import Arrays
 from qlsearch.search.bucket import Bucket
 from qlsearch.values import digest
 
-Arrays = dict[str, np.ndarray]
-SUFFIXES = {"weights": ".npz", "stages": ".tflite", "outputs": ".npz", "notes": ".json"}
+SUFFIXES = {"weights": ".npz", "stages": ".tflite", "outputs": ".npz", "notes": ".json", "owners": ""}
 
 
 class Store:
@@ -24,6 +24,7 @@ class Store:
 
     def __init__(self, root: Path, bucket: Bucket | None = None) -> None:
         self.root, self.bucket = root, bucket
+        self.used: set[str] = set()  # every file asked for, relative to `root`: how unused ones are told apart
 
     @classmethod
     def at(cls, place: str) -> "Store":
@@ -35,12 +36,24 @@ class Store:
     def data(self) -> Path:
         return self.root / "data"
 
+    @property
+    def decoded(self) -> Path:
+        """The readers' own cache, which any later run can rebuild from the user's files."""
+        return self.root / "decoded"
+
+    @property
+    def locks(self) -> Path:
+        return self.root / "locks"
+
     def path(self, kind: str, key: str) -> Path:
-        return self.root / kind / f"{key}{SUFFIXES[kind]}"
+        self.used.add(name := f"{kind}/{key}{SUFFIXES[kind]}")
+        return self.root / name
+
+    def has(self, kind: str, key: str) -> bool:
+        return self._has(self.path(kind, key))
 
     def existing(self, kind: str, key: str) -> Path:
-        path = self.path(kind, key)
-        return self._required(path)
+        return self._required(self.path(kind, key))
 
     def dataset(self, summary: DataSummary) -> Dataset:
         dataset = Dataset(summary, self.data / summary.key)
@@ -58,7 +71,7 @@ class Store:
         path = self.path(kind, key)
         if not self._has(path):
             # 256 shared locks, so that lock files don't pile up. `write` may take a lock of another kind only.
-            with FileLock(self.root / "locks" / f"{kind}-{key[:2]}"):
+            with FileLock(self.locks / f"{kind}-{key[:2]}"):
                 if not path.exists():
                     with written_atomically(path) as partial:
                         write(partial)

@@ -18,6 +18,7 @@ from qlsearch.search.scoring import Scorer
 from qlsearch.search.standing import Judge, Standing
 from qlsearch.search.store import Store
 from qlsearch.search.trial import Trial
+from qlsearch.space.budget import Kind
 
 DEFAULT_STORAGE = Path("studies/qlsearch.db")
 
@@ -106,6 +107,10 @@ class Study:
 
     def mark_assessed(self, key: str) -> None:
         self.database.insert(ASSESSED, study=self.name, key=key)
+
+    def binding_budgets(self) -> set[Kind]:
+        """Those that have ruled out a network before its training."""
+        return {kind for kind in self.problem.budgets.limits if self.database.rows(ASSESSED, study=self.name, key=kind)}
 
     @cached_property
     def _id(self) -> int:

@@ -1,6 +1,7 @@
 """What the worker can be asked to do."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import keras
@@ -16,7 +17,7 @@ from qlsearch.graph.precision import Precision
 from qlsearch.networks.keras_file.load import load_classifier
 from qlsearch.networks.model import build_model, predictor, weights_of
 from qlsearch.search.blueprint import Blueprint, Member, Network, Stage
-from qlsearch.search.stages import Piece, staged
+from qlsearch.search.stages import Piece, piece_key, staged
 from qlsearch.search.store import Store
 from qlsearch.search.worker.training import Learned, Trainer
 from qlsearch.values import digest
@@ -32,13 +33,19 @@ def import_model(store: Store, path: Path, key: str) -> Graph:
     return graph
 
 
-def convert_pieces(store: Store, pieces: list[Graph], weights: str) -> list[bytes]:
+def convert_pieces(store: Store, pieces: list[Graph], weights: str) -> None:
     loaded = store.weights(weights)
-    return [convert_stage(piece, loaded, "float32") for piece in pieces]
+    for piece in pieces:
+        store.ensure("stages", piece_key(piece, weights), partial(_write_stage, piece, loaded))
+
+
+def _write_stage(piece: Graph, weights: Weights, path: Path) -> None:
+    path.write_bytes(convert_stage(piece, weights, "float32"))
 
 
 def build(store: Store, summary: DataSummary, blueprint: Blueprint, precision: Precision, seed: int, train: bool) -> Network:
     """Without `train` the weights are random: the network then only tells how fast its shape is."""
+    store.used.clear()
     dataset = store.dataset(summary)
     stages: dict[str, Stage] = {}
     trees = []
@@ -60,7 +67,8 @@ def build(store: Store, summary: DataSummary, blueprint: Blueprint, precision: P
     keras.backend.clear_session()
     context_model, *specialists = trees
     whole: Node = Router(head=context_model, branches=tuple(specialists)) if specialists else context_model  # type: ignore[arg-type]
-    return Network(tree=whole, stages=stages, targets=blueprint.targets, params={})
+    weights = tuple(sorted(name for name in store.used if name.startswith("weights/")))
+    return Network(tree=whole, stages=stages, targets=blueprint.targets, params={}, weights=weights)
 
 
 def _untrained(store: Store, member: Member) -> Learned:
