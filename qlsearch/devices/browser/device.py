@@ -13,8 +13,9 @@ from qlsearch.apps.sources import WEB
 from qlsearch.devices.browser.chromium import chromium
 from qlsearch.devices.browser.package import VERSION, node_modules
 from qlsearch.devices.browser.server import serving
+from qlsearch.devices.options import check_accelerator, threads_text
 from qlsearch.devices.protocol import DeviceOptions, NotMeasuredError
-from qlsearch.errors import DeviceError, InputError, QlsearchError
+from qlsearch.errors import DeviceError, QlsearchError
 from qlsearch.runtime.runner import Feed
 from qlsearch.values import digest
 
@@ -25,8 +26,7 @@ class Browser:
     is_local = True
 
     def __init__(self, options: DeviceOptions) -> None:
-        if options.accelerator != "cpu":
-            raise InputError(f"--device browser runs WebAssembly on the CPU, and can't use {options.accelerator!r}.")
+        check_accelerator(options, "the browser")
         self._threads = options.threads
         self._resources = ExitStack()
         # Playwright needs a thread with no event loop, which a notebook's is not, and must stay on it.
@@ -36,9 +36,9 @@ class Browser:
         except BaseException:
             self.close()
             raise
-        threads = f"{options.threads} thread{'s' * (options.threads != 1)}"
+        threads = threads_text(options)
         self.name = f"browser (Chromium {version.split('.')[0]}, LiteRT.js {VERSION}, {platform.machine()}, {threads})"
-        self.identity = digest("browser", platform.node(), platform.machine(), version, VERSION, options)
+        self.identity = digest("browser", platform.node(), platform.machine(), version, VERSION, options.threads)
 
     def time(self, model: bytes, feeds: Sequence[Feed]) -> list[list[float]]:
         return self._call(lambda: self._time(model, feeds))
