@@ -48,8 +48,8 @@ const answer = await model.{call}
 _ANDROID = """## Use it on Android
 
 Copy `android/*.kt` into your sources and `model.tflite` and `manifest.json` into `assets/`. Depend on
-`com.google.ai.edge.litert:litert`. `LiteRtEngine.kt`, the only file that calls LiteRT, has never run on a phone:
-check it against `golden/`.
+`com.google.ai.edge.litert:litert`. This code has never run on a phone, and `LiteRtEngine.kt`, the only file that calls
+LiteRT, was compiled only against a stand-in: check it against `golden/`.
 
 ```kotlin
 fun asset(name: String) = context.assets.open(name).use {{ it.readBytes() }}

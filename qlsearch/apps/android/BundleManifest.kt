@@ -58,7 +58,8 @@ class BundleManifest(text: String) {
 }
 
 // Android's optString gives the text "null" for a null.
-private fun <T> JSONObject.orNull(key: String, get: JSONObject.(String) -> T): T? = if (isNull(key)) null else get(key)
+private fun <T> JSONObject.orNull(key: String, read: JSONObject.(String) -> T): T? =
+    if (isNull(key)) null else read(key)
 
 private fun <T> JSONObject.list(key: String, item: JSONArray.(Int) -> T): List<T> =
     orNull(key, JSONObject::getJSONArray)?.let { array -> List(array.length()) { array.item(it) } }.orEmpty()
