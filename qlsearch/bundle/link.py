@@ -54,7 +54,7 @@ class Linker:
         return tensor
 
 
-def readout_model(leaf: Leaf, targets: Targets) -> bytes:
+def readout_model(leaf: Leaf, targets: Targets, *, with_probabilities: bool = False) -> bytes:
     """From a leaf's logits to its answer and every measure of its uncertainty."""
     builder = ModelBuilder()
     graph = builder.main
@@ -62,7 +62,14 @@ def readout_model(leaf: Leaf, targets: Targets) -> bytes:
     chances = readout.probabilities(graph, logits, leaf, len(targets.classes))
     doubts = {method: readout.uncertainty(graph, chances, method) for method in METHODS}
     outputs = {"best": readout.arg_max(graph, chances)} | readout.decode(graph, chances, targets)
+    outputs |= {"probabilities": chances} if with_probabilities else {}
     return builder.finish({"input": logits}, outputs | {str(method): doubt for method, doubt in doubts.items()})
+
+
+def uncertainty_model(class_count: int, method: Method) -> bytes:
+    builder = ModelBuilder()
+    chances = builder.main.tensor((1, class_count))
+    return builder.finish({"input": chances}, {"doubt": readout.uncertainty(builder.main, chances, method)})
 
 
 class _Walk:

@@ -6,10 +6,13 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from qlsearch.bundle.running import announce_quietly
 from qlsearch.data.targets import Targets, Zone
 from qlsearch.errors import InputError
+from qlsearch.files import written_atomically
 from qlsearch.policy.policy import Method
 from qlsearch.runtime.model import FORMAT_VERSION
+from qlsearch.runtime.runner import Runner
 from qlsearch.values import Frozen
 
 MANIFEST, MODEL = "manifest.json", "model.tflite"
@@ -59,10 +62,29 @@ class Manifest(Frozen):
     target: Literal["position", "zone", "label"] | None
     reading: dict[str, Any]  # how the training data was read
     stages: tuple[dict[str, Any], ...] = ()  # with --stages: the files of each path
+    files: tuple[str, ...] = ()  # all that the export wrote
 
     @property
     def targets(self) -> Targets:
         return Targets(**{name: getattr(self, name) for name in Targets.model_fields})
+
+
+def write_manifest(bundle: Path, manifest: Manifest) -> None:
+    with written_atomically(bundle / MANIFEST) as partial:
+        partial.write_text(manifest.model_dump_json(indent=1), "utf-8")
+
+
+def read_bundle(bundle: Path) -> tuple[Manifest, bytes]:
+    manifest = read_manifest(bundle)
+    try:
+        model = (bundle / MODEL).read_bytes()
+        announce_quietly()
+        shape = Runner(model).input_shape[1:]
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"{bundle / MODEL} is missing or damaged: {error}. Export it again.") from None
+    if shape != manifest.input_shape:
+        raise InputError(f"{bundle / MODEL} is not the file that its {MANIFEST} describes. Export it again.")
+    return manifest, model
 
 
 def read_manifest(bundle: Path) -> Manifest:

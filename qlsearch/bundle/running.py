@@ -31,7 +31,9 @@ def run_rows(
     with ThreadPoolExecutor(threads) as pool:
         parts = []
         for block in np.array_split(rows, max(1, len(rows) // (threads * 64))):  # in blocks, so that Ctrl-C is heard
-            parts += pool.map(lambda own, some: own.run_rows(some, controls, skip), runners, np.array_split(block, threads))
+            parts += pool.map(
+                lambda own, some: own.run_rows(some, controls, skip), runners, np.array_split(block, threads)
+            )
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from qlsearch.data.samples import NOT_HEARD, Samples
+from qlsearch.data.survey.reading import Reading
 
 CORRIDOR_POINTS = {"north": 88, "east": 78, "south": 96, "west": 80}  # 342 in all, as in QuickLoc
 APS_PER_BUILDING = 215  # 860 in all, which fill QuickLoc's 30 x 30 image
@@ -37,6 +38,7 @@ def simulated_campus() -> Samples:
         positions=positions[point_of],
         buildings=buildings[point_of],
         phones=np.repeat(list(PHONES), len(positions) * BURST_SCANS),
+        reading=Reading(features=features, buildings=tuple(CORRIDOR_POINTS)).model_dump(mode="json"),
         notes=("This campus is simulated. Pass your own survey with --data FILE, or try --data uji.",),
     )
 

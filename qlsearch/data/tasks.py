@@ -43,7 +43,7 @@ class Classification:
         return np.asarray(errors - reference - max_drop)
 
     def describe(self, error: float) -> str:
-        return f"{error:.2%}"
+        return describe_error(self.name, error)
 
 
 class Localization:
@@ -67,11 +67,15 @@ class Localization:
         return np.asarray(errors - reference * (1 + max_drop))
 
     def describe(self, error: float) -> str:
-        return f"{error:.2f} m"
+        return describe_error(self.name, error)
 
 
 def task_of(targets: Targets) -> Task:
     return Classification() if targets.origin is None else Localization(targets)
+
+
+def describe_error(task: str, error: float) -> str:
+    return f"{error:.2f} m" if task == Localization.name else f"{error:.2%}"
 
 
 def zone_rate(answers: Answers, truth: Truth) -> float | None:

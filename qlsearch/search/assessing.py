@@ -8,11 +8,11 @@ import numpy as np
 from qlsearch.bundle.tree import level_count, paths_of, reduced
 from qlsearch.data.tasks import zone_rate
 from qlsearch.errors import InputError
+from qlsearch.policy.options import Option
+from qlsearch.policy.outcomes import shares_of
 from qlsearch.policy.policy import Policy
 from qlsearch.search.blueprint import Network, Params
 from qlsearch.search.measuring import Meter
-from qlsearch.policy.options import Option
-from qlsearch.policy.outcomes import shares_of
 from qlsearch.search.policies import Costs, longest_flops, options_of
 from qlsearch.search.standing import Judge, Standing
 from qlsearch.search.trial import Trial, file_thresholds, trial_key

@@ -68,7 +68,9 @@ class Claims:
             if attempt.trains and most_trained is not None and trained >= most_trained:
                 return False
             record = attempt.model_copy(update={"started_at": time.time()}).model_dump_json()
-            return self.database.insert(ATTEMPTS, scope=self.problem.pool, key=attempt.key, owner=self.owner, beats=0, record=record)
+            return self.database.insert(
+                ATTEMPTS, scope=self.problem.pool, key=attempt.key, owner=self.owner, beats=0, record=record
+            )
 
     def take_orphan(self) -> Attempt | None:
         """An attempt whose worker has stopped or died."""
@@ -97,7 +99,9 @@ class Claims:
         def beat() -> None:
             while not stopped.wait(BEAT_SECONDS):
                 with suppress(sql.exc.DBAPIError):  # the search itself reports a lost database
-                    self.database.change(ATTEMPTS.update().filter_by(owner=self.owner).values(beats=ATTEMPTS.c.beats + 1))
+                    self.database.change(
+                        ATTEMPTS.update().filter_by(owner=self.owner).values(beats=ATTEMPTS.c.beats + 1)
+                    )
 
         lock = self._lock(self.owner)
         threading.Thread(target=beat, daemon=True).start()

@@ -37,7 +37,9 @@ class Bucket:
         bucket, prefix = self._address(f"{folder}/")
         with self._client() as client:
             pages = client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
-            return {f"{folder}/{o['Key'].removeprefix(prefix)}": o["Size"] for p in pages for o in p.get("Contents", ())}
+            return {
+                f"{folder}/{o['Key'].removeprefix(prefix)}": o["Size"] for p in pages for o in p.get("Contents", ())
+            }
 
     def delete(self, name: str) -> None:
         bucket, key = self._address(name)

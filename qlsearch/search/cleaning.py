@@ -42,7 +42,9 @@ def free_unused(database: Database, store: Store) -> int:
         studies = [Study(database, store, name) for name in study_names(database)]
         needed = {name for study in studies for name in _needed_by(study)} | store.used
         folders = [*(kind for kind in SUFFIXES if kind != "owners"), "data"]
-        unused = {name: size for folder in folders for name, size in _sizes(store, folder).items() if name not in needed}
+        unused = {
+            name: size for folder in folders for name, size in _sizes(store, folder).items() if name not in needed
+        }
         for name in unused:
             (store.root / name).unlink(missing_ok=True)
             if store.bucket:

@@ -47,7 +47,12 @@ class Scouting:
                 area = standing.area_gained(*np.array([[o.error, o.estimated_ms] for o in options]).T)
                 safe_ms = min((o.estimated_ms for o in options if (o.safety or 0) >= 2), default=np.inf)
                 gains.append((-area, safe_ms, network))
-        best = [gain for column in (1, 0) for gain in sorted(gains, key=lambda g: g[column])[:_KEPT] if gain[column] < np.inf]
+        best = [
+            gain
+            for column in (1, 0)
+            for gain in sorted(gains, key=lambda g: g[column])[:_KEPT]
+            if gain[column] < np.inf
+        ]
         return list({network.key: network for *_, network in best}.values())
 
     def _lineups(self, standing: Standing) -> Iterator[tuple[Trial, tuple[Trial, ...]]]:

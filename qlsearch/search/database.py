@@ -53,8 +53,7 @@ class Database:
             raise InputError(f"Can't open {self}: {str(error.orig).strip()}") from None
 
     def __str__(self) -> str:
-        """Without the password."""
-        return str(self.path or self.url.set(drivername="postgresql").difference_update_query(["password"]))
+        return shown_storage(self.url.render_as_string(hide_password=False)) if self.path is None else str(self.path)
 
     @cached_property
     def optuna(self) -> optuna.storages.BaseStorage:
@@ -112,6 +111,15 @@ class Database:
             raise InputError(
                 f"{self} has format {rows[0].version}, and this qlsearch reads up to {FORMAT_VERSION}. Upgrade qlsearch."
             )
+
+
+def shown_storage(storage: str) -> str:
+    """Without the password."""
+    url = _url(storage)
+    if url.get_backend_name() == "sqlite":
+        return str(url.database)
+    query = {key: value for key, value in url.query.items() if "password" not in key.lower()}
+    return str(sql.URL.create("postgresql", url.username, None, url.host, url.port, url.database, query))
 
 
 def _url(storage: str) -> sql.URL:

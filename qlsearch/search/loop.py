@@ -42,6 +42,7 @@ class Limits:
 class Progress:
     doing: str
     networks: int = 0
+    seconds_left: float | None = None
     share_done: float = 0.0
     standing: Standing | None = None
     notes: tuple[str, ...] = ()  # to be shown once, and kept on screen
@@ -97,7 +98,9 @@ class Search:
                 f"Nothing meets the budgets. The nearest miss is {name} ({describe_network(params)}): "
                 f"{describe_miss(use, budgets)}. Raise the budget, or search a space with smaller networks."
             )
-        reasons = [a.reason for a in attempts if a.reason] or ([self.screen.impossible] if self.screen.impossible else [])
+        reasons = [a.reason for a in attempts if a.reason] or (
+            [self.screen.impossible] if self.screen.impossible else []
+        )
         why = f"The last one failed: {reasons[-1]}" if reasons else "Allow more --time or --networks."
         raise QlsearchError(f"No network was finished and timed. {why}")
 
@@ -172,13 +175,14 @@ class Search:
         with self.cores.read_lock():
             network: Network = self.worker.call("build", *arguments, deadline=self.limits.deadline - self._reserve / 2)
         is_conversion = not attempt.additions and not blueprint.members[0].schedule
-        return network.model_copy(update={"params": attempt.params, "attempts": (attempt.key,), "is_conversion": is_conversion})
+        return network.model_copy(
+            update={"params": attempt.params, "attempts": (attempt.key,), "is_conversion": is_conversion}
+        )
 
     def _adopt(self) -> None:
         """The fronts of other devices and budgets are good guesses, and all that a timing kit covers."""
         for sibling in self.study.siblings() if not self.study.trials() else ():
-            other = sibling.standing()
-            for trial in (*other.conversions.values(), *other.front, *other.leaders):
+            for trial in sibling.standing().portable:
                 self._say(f"timing {describe_network(trial.params)}")
                 with self.cores.write_lock(), suppress(NotMeasuredError):
                     self.study.record([self.assessor.trial(trial.network, trial.policy)])
@@ -215,4 +219,9 @@ class Search:
     def _say(self, doing: str) -> None:
         attempts = read_attempts(self.study.database, self.problem)
         trained = [attempt for attempt in attempts if attempt.trains and attempt.state != "running"]
-        self.report(Progress(doing, len(trained), 1 - self._share_left(trained), self.study.standing()))
+        left = self.seconds_left
+        if self.limits.networks and trained:
+            each = sum(attempt.seconds for attempt in attempts) / len(trained) + self._assessing_seconds
+            left = min(left, each * (self.limits.networks - len(trained)))
+        known_left = None if left == float("inf") or (self.limits.networks and not trained) else left
+        self.report(Progress(doing, len(trained), known_left, 1 - self._share_left(trained), self.study.standing()))

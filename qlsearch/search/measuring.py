@@ -4,16 +4,17 @@ import json
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
 from qlsearch.bundle.running import announce_quietly
-from qlsearch.bundle.tree import Router, branches_of, level_count, paths_of
+from qlsearch.bundle.tree import Router, level_count, paths_of
 from qlsearch.devices.protocol import Device
-from qlsearch.devices.timing import Timing, measure
-from qlsearch.policy.policy import OFF, Method, Policy
+from qlsearch.devices.timing import Forced, Timing, level_costs, measure
+from qlsearch.policy.policy import Method, Policy
 from qlsearch.runtime.points import controls, forcing, timing_input
 from qlsearch.runtime.runner import Feed
 from qlsearch.search.blueprint import Network
@@ -21,8 +22,6 @@ from qlsearch.search.database import MEASUREMENTS, Database
 from qlsearch.search.problem import Setting
 from qlsearch.search.trial import file_thresholds
 from qlsearch.values import digest
-
-Forced = tuple[tuple[float, ...], int]  # thresholds and context
 
 
 def linked(setting: Setting, network: Network, method: Method) -> bytes:
@@ -55,18 +54,7 @@ class Meter:
         return dict(zip(forced, self._times(network, policy.method, list(forced.values())), strict=True))
 
     def costs(self, network: Network, method: Method) -> tuple[np.ndarray, np.ndarray]:
-        """By branch and level: the time to get there with every exit off, and the time of the head there."""
-        levels, branches = level_count(network.tree), len(branches_of(network.tree))
-        forced = []
-        for index, path in enumerate(paths_of(network.tree)):
-            # A head's time is what it adds to the very next path, where the noise of deeper stages doesn't hide it.
-            for on in dict.fromkeys((-1, index % (levels + 1) - 1)):
-                thresholds = tuple(0.0 if level == on else OFF for level in range(levels))
-                forced.append(forcing(asdict(path), thresholds * branches))
-        times = np.reshape([timing.ms for timing in self._times(network, method, forced)], (branches, -1))
-        leaving = times[:, [0, *range(1, 2 * levels, 2)]]
-        heads = np.clip(times[:, 2::2] - leaving[:, 1:], 0.02 * leaving[:, :-1], 0.98 * leaving[:, :-1])
-        return leaving - np.pad(heads, [(0, 0), (0, 1)]), heads
+        return level_costs([asdict(path) for path in paths_of(network.tree)], partial(self._times, network, method))
 
     def size(self, network: Network, method: Method) -> int:
         return int(self._cached("size", network, method, (), lambda model, _: len(model)))
@@ -88,7 +76,12 @@ class Meter:
         return [Timing.model_validate(timing) for timing in found]
 
     def _cached(
-        self, what: str, network: Network, method: Method, forced: Sequence[Forced], take: Callable[[bytes, list[Feed]], Any]
+        self,
+        what: str,
+        network: Network,
+        method: Method,
+        forced: Sequence[Forced],
+        take: Callable[[bytes, list[Feed]], Any],
     ) -> Any:
         file = digest(network.final_tree, network.targets, method if level_count(network.tree) else None)
         key = {"device": self.device.identity, "key": digest(what, file, forced)}

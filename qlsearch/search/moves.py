@@ -160,7 +160,9 @@ class Moves:
             choose = partial(choose_additions, problem=self.problem)
             for params in proposals(choose, choices, seen, self.random, base.backbone.copy):
                 precision = "int8" if params["technique"] == "quantization_aware" else precision
-                yield base.model_copy(update={"move": "extend", "additions": params, "round": round_, "precision": precision})
+                yield base.model_copy(
+                    update={"move": "extend", "additions": params, "round": round_, "precision": precision}
+                )
 
     def _weight(self, lineage: Lineage, error: float) -> float:
         if any(attempt.key in self.leading for attempt in lineage.attempts):
@@ -179,13 +181,19 @@ class Moves:
         return front_of([trial for trial in self.standing.feasible if not trial.exits])
 
     def _area_gained(self, attempt: Attempt) -> float:
-        bases = [t for a in self.attempts if a.backbone == attempt.backbone and not a.additions for t in self.trials_of[a.key]]
+        bases = [
+            t
+            for a in self.attempts
+            if a.backbone == attempt.backbone and not a.additions
+            for t in self.trials_of[a.key]
+        ]
         points = np.array([[t.calibration_error, t.latency_ms] for t in self.trials_of[attempt.key]]).reshape(-1, 2)
         return Standing(bases, self.standing.judge).area_gained(*points.T) if len(points) else -1.0
 
     def _is_near_front(self, attempt: Attempt) -> bool:
         return attempt.key in self.useful or any(
-            t.calibration_error <= NEAR_FRONT * self.standing.error_within(t.latency_ms) and t.overshoot(self.problem) < 0.5
+            t.calibration_error <= NEAR_FRONT * self.standing.error_within(t.latency_ms)
+            and t.overshoot(self.problem) < 0.5
             for t in self.trials_of[attempt.key]
         )
 

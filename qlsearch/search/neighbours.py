@@ -57,7 +57,10 @@ def voted(neighbours: Truth, has_zones: bool) -> Arrays:
 
     zone = commonest(neighbours.zones)
     in_zone = (neighbours.zones == zone[:, None])[..., None]
-    answers = {"best": commonest(neighbours.labels), "position": (neighbours.positions * in_zone).sum(1) / in_zone.sum(1)}
+    answers = {
+        "best": commonest(neighbours.labels),
+        "position": (neighbours.positions * in_zone).sum(1) / in_zone.sum(1),
+    }
     return answers | ({"zone": zone} if has_zones else {})
 
 

@@ -30,7 +30,9 @@ class Scorer:
 
     @cached_property
     def groups(self) -> dict[str, Groups]:
-        return {part: Groups(self.setting.dataset.groups[getattr(self.data, part)]) for part in ("rank", "confirm", "test")}
+        return {
+            part: Groups(self.setting.dataset.groups[getattr(self.data, part)]) for part in ("rank", "confirm", "test")
+        }
 
     def outcomes(self, tree: Node, targets: str, part: Part) -> Outcomes:
         branches = [
@@ -39,7 +41,9 @@ class Scorer:
         if not isinstance(tree, Router):
             return Outcomes(np.zeros(len(branches[0][0]["best"]), int), tuple(branches[0]))
         key = digest("routes", self.data.key, tree.head, part)
-        routes = self.setting.store.arrays(key, lambda: {"best": self._logits(tree.head.stages, part).argmax(1)})["best"]
+        routes = self.setting.store.arrays(key, lambda: {"best": self._logits(tree.head.stages, part).argmax(1)})[
+            "best"
+        ]
         levels = ({name: picked(level, name, routes) for name in level[0]} for level in zip(*branches, strict=True))
         return Outcomes(routes, tuple(levels))
 

@@ -57,7 +57,9 @@ class Screen:
         if budget is None or attempt.move != "explore":
             return False
         work = max(flops(member.graph) for member in self.blueprint(attempt).members)
-        alike = [trial for trial in trials if trial.params["backbone"] == attempt.backbone["backbone"] and not trial.exits]
+        alike = [
+            trial for trial in trials if trial.params["backbone"] == attempt.backbone["backbone"] and not trial.exits
+        ]
         guesses = [trial.latency_ms * max(1, work / trial.flops) for trial in alike]
         return 1.5 * min(guesses, default=0.01 + work * _SLOWEST_MS_PER_FLOP) > budget
 

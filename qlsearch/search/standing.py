@@ -132,6 +132,11 @@ class Standing:
             return []
         return self.steps[-4:] + ([] if self.problem.model and self.steps else [self.most_accurate])
 
+    @property
+    def portable(self) -> list[Trial]:
+        """The trials to time first on another device."""
+        return [*self.conversions.values(), *self.front, *self.leaders]
+
     def error_within(self, ms: float) -> float:
         return min((t.calibration_error for t in self.front if t.latency_ms <= ms), default=float("inf"))
 
@@ -141,7 +146,9 @@ class Standing:
     def would_be_tested(self, safety: float, ms: float) -> bool:
         """Whether a policy this safe against the user's model would be the fastest at some level."""
         level = next((level for level in SAFETY_LEVELS if safety >= level), None)
-        rivals = (t.latency_ms for t in self.steps if level is not None and self.judge.safety(t, self.reference) >= level)
+        rivals = (
+            t.latency_ms for t in self.steps if level is not None and self.judge.safety(t, self.reference) >= level
+        )
         return level is not None and ms / _TIMING_SLACK < min(rivals, default=float("inf"))
 
     def area_gained(self, errors: np.ndarray, costs: np.ndarray) -> float:

@@ -51,14 +51,20 @@ class Study:
         self._trials: dict[int, Trial] = {}
 
     @classmethod
-    def begin(cls, database: Database, store: Store, problem: Problem, preferences: Preferences, name: str | None) -> Self:
+    def begin(
+        cls, database: Database, store: Store, problem: Problem, preferences: Preferences, name: str | None
+    ) -> Self:
         """Creates the study, or goes on with it."""
         if name is None:
             stem = re.sub(r"[^\w.-]+", "-", problem.data.name).strip("-.")[:40] or "study"
             name = f"{stem}-{problem.key[:6]}"
         if not 0 < len(name) <= 200 or not name.isprintable():
             raise InputError("A study's name must be 1 to 200 printable characters.")
-        values = {"problem": problem.model_dump_json(), "preferences": preferences.model_dump_json(), "used_at": time.time()}
+        values = {
+            "problem": problem.model_dump_json(),
+            "preferences": preferences.model_dump_json(),
+            "used_at": time.time(),
+        }
         with database.exclusive():
             if rows := database.rows(STUDIES, name=name):
                 _check_same(name, Problem.model_validate_json(rows[0].problem), problem)
@@ -125,7 +131,9 @@ def _check_same(name: str, old: Problem, new: Problem) -> None:
     if old.key == new.key:
         return
     aspects = {"data": old.data.key != new.data.key, "contexts": old.context_classes != new.context_classes}
-    aspects |= {field: getattr(old, field) != getattr(new, field) for field in ("model", "space", "seed", "budgets", "device")}
+    aspects |= {
+        field: getattr(old, field) != getattr(new, field) for field in ("model", "space", "seed", "budgets", "device")
+    }
     changed = " and ".join(aspect for aspect, differs in aspects.items() if differs) or "power"
     kept = " It will start from the networks that are already trained." if old.pool == new.pool else ""
     raise InputError(f"The study {name!r} has other {changed}. Give a new name with --study.{kept}")

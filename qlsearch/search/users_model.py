@@ -90,7 +90,11 @@ def _check_shapes(graph: Graph, data: DataSummary) -> None:
 
 
 def _diagnosis(
-    guess: Callable[[np.ndarray], np.ndarray], raw: np.ndarray, labels: np.ndarray, scaling: InputScaling, data: DataSummary
+    guess: Callable[[np.ndarray], np.ndarray],
+    raw: np.ndarray,
+    labels: np.ndarray,
+    scaling: InputScaling,
+    data: DataSummary,
 ) -> str:
     """Empty if all is well."""
 
@@ -108,21 +112,29 @@ def _diagnosis(
     if not is_near_chance and (not is_default or accuracy > 1 - _CLEARLY_BETTER):
         return ""
     causes = {
-        "its input is scaled otherwise. With " + (" ".join(f"--{k.replace('_', '-')} {v}" for k, v in fix.items()) or "no scaling"):
-        np.mean(answers(validated(InputScaling, **({"input_missing": scaling.input_missing} | fix))) == labels)
+        "its input is scaled otherwise. With "
+        + (" ".join(f"--{k.replace('_', '-')} {v}" for k, v in fix.items()) or "no scaling"): np.mean(
+            answers(validated(InputScaling, **({"input_missing": scaling.input_missing} | fix))) == labels
+        )
         for fix in _usual_scalings(data)
     }
     if data.input_shape[2:] == (3,):
         causes["it wants the other channel order. With another --channel-order"] = np.mean(
             answers(scaling, raw[..., ::-1]) == labels
         )
-    causes["its classes are in another order. With the best order, given through --classes FILE,"] = _best_matching(given, labels)
+    causes["its classes are in another order. With the best order, given through --classes FILE,"] = _best_matching(
+        given, labels
+    )
     cause = max(causes, key=causes.__getitem__)
     score = f"Your model gets {accuracy:.0%} of {len(labels)} unseen inputs right"
     if causes[cause] > accuracy + _CLEARLY_BETTER:
         return f"{score}, most likely because {cause} it gets {causes[cause]:.0%}."
-    advice = "--input-scale, --input-mean, --input-deviation, --classes" + ", --input-missing, --features" * data.is_survey
-    return f"{score}, and guessing gets {chance:.0%}. Check its input scaling and label order: {advice}." * is_near_chance
+    advice = (
+        "--input-scale, --input-mean, --input-deviation, --classes" + ", --input-missing, --features" * data.is_survey
+    )
+    return (
+        f"{score}, and guessing gets {chance:.0%}. Check its input scaling and label order: {advice}." * is_near_chance
+    )
 
 
 def _usual_scalings(data: DataSummary) -> Iterator[dict[str, str]]:

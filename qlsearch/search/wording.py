@@ -32,7 +32,9 @@ def describe_use(use: dict[Kind, float]) -> str:
 
 def describe_miss(use: dict[Kind, float], budgets: Budgets) -> str:
     broken = (kind for kind, overshoot in budgets.overshoots(use).items() if overshoot > 0)
-    return " and ".join(f"{show(kind, use[kind])} against the {kind} budget of {budgets.describe(kind)}" for kind in broken)
+    return " and ".join(
+        f"{show(kind, use[kind])} against the {kind} budget of {budgets.describe(kind)}" for kind in broken
+    )
 
 
 def _backbone(params: Params, prefix: str) -> str:

@@ -35,7 +35,9 @@ def row_of(trial: Trial, standing: Standing) -> Row:
         "latency_worst_ms": trial.latency("worst"),
         "latency_spread_ms": trial.spread_ms,
         "device": problem.device_name,
-        **trial.model_dump(mode="json", exclude={"number", "key", "network", "policy", "spread_ms", "measured_energy_mj"}),
+        **trial.model_dump(
+            mode="json", exclude={"number", "key", "network", "policy", "spread_ms", "measured_energy_mj"}
+        ),
         "energy_mj": energy,
         "energy_is_estimated": None if energy is None else trial.measured_energy_mj is None,
         "params": trial.params,

@@ -114,7 +114,9 @@ def optimize(
             power_watts=power,
             input_scaling=scaling.model_dump(mode="json") if users else None,
         )
-        preferences = Preferences(max_drop=summary.task.default_max_drop if max_drop is None else max_drop, prefer=prefer)
+        preferences = Preferences(
+            max_drop=summary.task.default_max_drop if max_drop is None else max_drop, prefer=prefer
+        )
         running = Study.begin(database, store, problem, preferences, study)
         sorensen_baseline(store, summary)  # while TensorFlow loads
         search = Search(running, meter, worker, limits, progress)

@@ -64,7 +64,9 @@ def default_space(data: DataSummary, has_model: bool) -> str:
 
 def describe_split(data: DataSummary) -> str:
     train, rank, confirm, test = data.part_sizes
-    return f"Split by whole {data.held_out}: {train:,} rows to train, {rank + confirm:,} to calibrate, {test:,} to test."
+    return (
+        f"Split by whole {data.held_out}: {train:,} rows to train, {rank + confirm:,} to calibrate, {test:,} to test."
+    )
 
 
 def read_contexts(path: Path | None, data: DataSummary) -> dict[str, tuple[int, ...]]:

@@ -10,11 +10,11 @@ from qlsearch.data.tasks import WRONG_BUILDING_METRES, WRONG_FLOOR_METRES
 from qlsearch.policy.recommend import CONFIDENCE
 from qlsearch.search.neighbours import Baseline, sorensen_baseline
 from qlsearch.search.standing import Standing
-from qlsearch.search.study import Study
+from qlsearch.search.study import DEFAULT_STORAGE, Study
 from qlsearch.search.trial import Trial
 from qlsearch.space.budget import Kind, show
 from qlsearch.verbs.front import Row, front_rows, row_of
-from qlsearch.verbs.opening import standing_with_front
+from qlsearch.verbs.opening import Place, open_study, standing_with_front
 
 BATTERY_WH = 15.0  # a phone's, about 4,000 mAh
 _FEWEST_CLASS_ROWS = 20
@@ -39,6 +39,11 @@ class Summary:
         return f"Summary(study={self.study!r}, {len(self.front)} trials, recommended={self.recommended['network']!r})"
 
 
+def summary(study: str | None = None, *, storage: Place = DEFAULT_STORAGE, artifacts: Place | None = None) -> Summary:
+    """What `optimize` returned, for a stored study."""
+    return summarize(open_study(study, storage, artifacts))
+
+
 def summarize(study: Study) -> Summary:
     standing, problem = standing_with_front(study), study.problem
     roles = {
@@ -56,7 +61,12 @@ def summarize(study: Study) -> Summary:
         front=front_rows(standing),
         compared={role: row_of(trial, standing) for role, trial in roles.items() if trial},
         baseline=sorensen_baseline(study.store, problem.data),
-        remarks=[*_on_recommendation(standing), *_on_exits(standing), *_on_budgets(standing, study.binding_budgets()), *on_data(problem.data)],
+        remarks=[
+            *_on_recommendation(standing),
+            *_on_exits(standing),
+            *_on_budgets(standing, study.binding_budgets()),
+            *on_data(problem.data),
+        ],
     )
 
 

@@ -43,7 +43,9 @@ def _write_stage(piece: Graph, weights: Weights, path: Path) -> None:
     path.write_bytes(convert_stage(piece, weights, "float32"))
 
 
-def build(store: Store, summary: DataSummary, blueprint: Blueprint, precision: Precision, seed: int, train: bool) -> Network:
+def build(
+    store: Store, summary: DataSummary, blueprint: Blueprint, precision: Precision, seed: int, train: bool
+) -> Network:
     """Without `train` the weights are random: the network then only tells how fast its shape is."""
     store.used.clear()
     dataset = store.dataset(summary)

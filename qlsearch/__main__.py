@@ -1,0 +1,3 @@
+from qlsearch.cli.main import run
+
+run()
