@@ -16,7 +16,8 @@ def main():
 
     def outputs(case):
         model.set_thresholds(case["thresholds"])
-        model.predict(np.reshape(case["input"], model.manifest["input_shape"]))
+        context = model.manifest["contexts"][case["context"]] if case["context"] >= 0 else None
+        model.predict(np.reshape(case["input"], model.manifest["input_shape"]), context)
         return {name: view().ravel().tolist() for name, view in model.runner.outputs.items()}
 
     reply = {

@@ -16,6 +16,8 @@ def golden_cases(bundle: Path) -> list[dict]:
 def assert_golden(outputs: dict[str, list], case: dict) -> None:
     """int8 kernels round differently from one CPU or runtime to the next."""
     assert outputs.keys() == case["outputs"].keys()
-    for name, expected in case["outputs"].items():
+    # Without a fix, the other outputs mean nothing.
+    compared = {"valid": [0]} if case["outputs"].get("valid") == [0] else case["outputs"]
+    for name, expected in compared.items():
         tolerance = {"probabilities": 0.05, "position": 0.5}.get(name, 0)
         np.testing.assert_allclose(outputs[name], expected, rtol=0, atol=tolerance, err_msg=name)
