@@ -112,7 +112,14 @@ def test_says_what_is_missing(browser, site):
         assert "model.tflite: the server answered 404" in page.inner_text("#status")
 
 
-def test_replays_an_exported_bundles_golden_inputs(browser, exported):
+def test_replays_exported_samples(browser, survey_bundle, tmp_path):
+    with demo(browser, shutil.copytree(survey_bundle, tmp_path / "bundle")) as page:
+        assert "Replaying samples.json" in page.inner_text("#status")
+        assert facts(page)["Error"].endswith(" m")
+
+
+def test_replays_the_golden_inputs_without_samples(browser, exported):
+    (exported / "samples.json").unlink(missing_ok=True)
     with demo(browser, exported) as page:
         assert "Replaying the golden inputs" in page.inner_text("#status")
         assert facts(page)["Answer"]
