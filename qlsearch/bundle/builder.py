@@ -28,7 +28,7 @@ Branch = Callable[..., Sequence[Tensor]]  # called with the branch's own Subgrap
 
 class ModelBuilder:
     def __init__(self) -> None:
-        self.model = schema.ModelT()
+        self.model: Any = schema.ModelT()  # the schema types every list as optional
         self.model.version = 3
         self.model.description = "qlsearch"
         self.model.subgraphs, self.model.operatorCodes, self.model.buffers = [], [], [schema.BufferT()]
@@ -66,7 +66,7 @@ class Subgraph:
     def __init__(self, builder: ModelBuilder) -> None:
         self.builder = builder
         self.index = len(builder.model.subgraphs)
-        self.graph = schema.SubGraphT(tensors=[], operators=[], name=f"part{self.index}")
+        self.graph: Any = schema.SubGraphT(tensors=[], operators=[], name=f"part{self.index}")
         builder.model.subgraphs.append(self.graph)
 
     def tensor(self, shape: Sequence[int], type: int = FLOAT, quantization: Any = None, buffer: int = 0) -> Tensor:
@@ -127,7 +127,7 @@ class Subgraph:
 
         Stage files take and give float32. Between two int8 stages the values stay int8, so a cut costs nothing.
         """
-        model = flatbuffer_utils.convert_bytearray_to_object(stage)
+        model: Any = flatbuffer_utils.convert_bytearray_to_object(stage)
         (source,) = model.subgraphs
         codes = [flatbuffer_utils.get_builtin_code_from_operator_code(code) for code in model.operatorCodes]
         operators = list(source.operators)

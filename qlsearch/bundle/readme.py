@@ -22,7 +22,8 @@ outputs = run(input=values{controls})
 ```
 
 `golden/cases.json` lists made-up inputs (little-endian float32) with their outputs, for your app's tests. int8 rounds
-differently from one CPU to the next, so allow a few percent. `qlsearch export --target python|android|web` adds a helper.
+differently from one CPU to the next, so allow a few percent.
+`qlsearch export --target python|android|web` adds a helper.
 """
 _FILL_SCAN = """\
 scan = {manifest["features"][0]: -61}  # dBm by AP

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def run_rows(
         return runner.run_rows(rows, controls, skip)
     runners = [runner, *(Runner(model) for _ in range(threads - 1))]
     with ThreadPoolExecutor(threads) as pool:
-        parts = []
+        parts: list[dict[str, np.ndarray]] = []
         for block in np.array_split(rows, max(1, len(rows) // (threads * 64))):  # in blocks, so that Ctrl-C is heard
             parts += pool.map(
                 lambda own, some: own.run_rows(some, controls, skip), runners, np.array_split(block, threads)
@@ -44,7 +45,7 @@ def announce_quietly() -> None:
     value = builder.main.tensor((1, 1))
     model = builder.finish({"input": value}, {"output": builder.main.op("ABS", value)})
     saved = os.dup(2)
-    with open(os.devnull, "wb") as nowhere:
+    with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)
         try:
             Runner(model)

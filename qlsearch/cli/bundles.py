@@ -46,7 +46,7 @@ def write_predictions(table: "pd.DataFrame", out: Path | None) -> None:
     rounded = table.astype({"confidence": float}).round(
         {"x": 3, "y": 3, "longitude": 8, "latitude": 8, "confidence": 4}
     )
-    rows = rounded.to_numpy(object, na_value=None).tolist()
+    rows = rounded.astype(object).where(rounded.notna(), None).to_numpy().tolist()
     if out is None or (out.exists() and not out.is_file()):
         if sys.stdout.isatty():
             rows = [[plain(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]

@@ -10,7 +10,7 @@ def print_inspection(found: dict[str, Any]) -> None:
     if found["kind"] == "data":
         print(*map(plain, found["notes"]), sep="\n")
         return
-    whole = found["whole"]
+    whole, shape = found["whole"], "x".join(map(str, found["input_shape"]))
     rows = (
         [
             number,
@@ -24,8 +24,4 @@ def print_inspection(found: dict[str, Any]) -> None:
         for number, cut in [*enumerate(found["cuts"], 1), ("end", whole)]
     )
     print_table(["cut", "after layer", "shape", "work", "share", "parameters", "latency"], rows, left=(1, 2))
-    print(
-        plain(
-            f"\nFrom the input ({'x'.join(map(str, found['input_shape']))}) to each cut, in float32 on {found['device']}."
-        )
-    )
+    print(plain(f"\nFrom the input ({shape}) to each cut, in float32 on {found['device']}."))

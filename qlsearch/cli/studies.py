@@ -50,12 +50,9 @@ def print_summary(summary: Summary, arguments: dict[str, Any]) -> None:
         "exits",
         "network",
     ]
+    simulated = " (simulated data)" * data.simulated
     left = (0, len(header) - 1)
-    print(
-        plain(
-            f"Study {summary.study}{' (simulated data)' * data.simulated} on {summary.device}. Budgets: {summary.budgets}.\n"
-        )
-    )
+    print(plain(f"Study {summary.study}{simulated} on {summary.device}. Budgets: {summary.budgets}.\n"))
     print_table(header, (cells("*" * row["recommended"], row) for row in summary.front), left)
     print()
     compared = [cells(role, row) for role, row in summary.compared.items()]

@@ -108,7 +108,7 @@ def aimed_at(samples: Samples, target: Target | None) -> Samples:
     """Keeps the truth that the user asked for: by default coordinates, else labels, else building and floor."""
     zones, zone_of = zones_in(samples)
     has = {"position": samples.positions is not None, "label": samples.labels is not None, "zone": bool(zones)}
-    aim = target or next((name for name, is_there in has.items() if is_there), "label")
+    aim: str = target or str(next((name for name, is_there in has.items() if is_there), "label"))
     if not has[aim]:
         wanted = {"position": "coordinates", "label": "labels", "zone": "buildings or floors"}[aim]
         raise InputError(f"The data has no {wanted}. `qlsearch inspect DATA` shows how it was read.")
@@ -132,7 +132,7 @@ def usable(samples: Samples, notes: list[str]) -> Samples:
     if kept.all():
         return samples
     columns = {name: value[kept] for name, value in vars(samples).items() if isinstance(value, np.ndarray)}
-    return dataclasses.replace(samples, **columns)  # type: ignore[arg-type]
+    return dataclasses.replace(samples, **columns)
 
 
 def _targets_of(samples: Samples) -> Targets:

@@ -37,12 +37,12 @@ class Sketch:
 
     def convolve(self, filters: int, kernel: Size, stride: Size = 1, padding: str = "same", **config: Any) -> None:
         shape = (*self._slid(kernel, stride, padding), filters)
-        window = {"kernel_size": self._each(kernel), "strides": self._each(stride), "padding": padding}
+        window: dict[str, Any] = {"kernel_size": self._each(kernel), "strides": self._each(stride), "padding": padding}
         self.add(f"Conv{self.axes}D", shape, filters=filters, **window, **config)
 
     def depthwise(self, kernel: int, stride: int = 1, padding: str = "same", **config: Any) -> None:
         shape = (*self._slid(kernel, stride, padding), self.shape[-1])
-        window = {"kernel_size": self._each(kernel), "strides": self._each(stride), "padding": padding}
+        window: dict[str, Any] = {"kernel_size": self._each(kernel), "strides": self._each(stride), "padding": padding}
         self.add(f"DepthwiseConv{self.axes}D", shape, **window, **config)
 
     def normalize_and_activate(self, activation: str = "relu") -> None:

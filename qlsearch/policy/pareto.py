@@ -16,7 +16,7 @@ def non_dominated(errors: np.ndarray, costs: np.ndarray) -> np.ndarray:
 def hypervolume(errors: np.ndarray, costs: np.ndarray, worst_error: float, worst_cost: float) -> float:
     """The area that the points dominate, over error and the logarithm of cost."""
     points = np.column_stack([errors, np.log(costs)])
-    return float(moocore.hypervolume(points, ref=[worst_error, np.log(worst_cost)]))
+    return float(moocore.hypervolume(points, ref=[worst_error, np.log(worst_cost)])) if len(points) else 0.0
 
 
 def thinned(errors: np.ndarray, costs: np.ndarray, count: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A file's operating points: the thresholds that an app may choose between, and which of them keep accuracy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 
@@ -76,8 +76,5 @@ def operating_points(
     if promised_ms is None:
         steps = (points[option.policy] for option in options if option.safety is not None)
         promised_ms = min(step.ms for step in (points[all_off], *takewhile(lambda step: step.keeps_accuracy, steps)))
-    marked = (
-        Point(**vars(p) | {"keeps_accuracy": p.keeps_accuracy and p.ms >= promised_ms * (1 - 1e-6)})
-        for p in points.values()
-    )
+    marked = (p if p.ms >= promised_ms * (1 - 1e-6) else replace(p, keeps_accuracy=False) for p in points.values())
     return sorted(marked, key=lambda each: each.ms)

@@ -129,7 +129,7 @@ def _most_useful_gates(cascade: Cascade, limit: Limit, bounds: tuple[float, floa
 
     def area(gate: int) -> float:
         found = _merged([_sweep_exits(cascade, on, grids, limit) for on in _subsets(sorted([*chosen, gate]))])
-        return hypervolume(found.errors, found.costs, *worst) if len(found.errors) else 0.0
+        return hypervolume(found.errors, found.costs, *worst)
 
     while len(chosen) < EXACT_GATES:
         chosen.append(max((gate for gate in range(len(grids)) if gate not in chosen), key=area))

@@ -1,4 +1,4 @@
-"""Artifacts in S3, or in any store that speaks its protocol. Credentials and the endpoint come from boto3's settings."""
+"""Artifacts in S3, or a store with its protocol. Credentials and the endpoint come from boto3's settings."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

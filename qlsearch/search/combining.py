@@ -22,7 +22,7 @@ def with_scouts(main: Network, scouts: tuple[Network, ...]) -> Network:
     tree = main.tree
     params: Params = {"scouts": len(scouts)}
     for number, scout in reversed(list(enumerate(scouts, 1))):
-        tree = Gate(stages=(), head=scout.tree, rest=tree)  # type: ignore[arg-type]
+        tree = Gate(stages=(), head=scout.tree, rest=tree)
         params |= {f"scout{number}.{name}": value for name, value in scout.params.items()}
     return main.with_tree(tree, params, *scouts)
 
@@ -47,12 +47,8 @@ class Scouting:
                 area = standing.area_gained(*np.array([[o.error, o.estimated_ms] for o in options]).T)
                 safe_ms = min((o.estimated_ms for o in options if (o.safety or 0) >= 2), default=np.inf)
                 gains.append((-area, safe_ms, network))
-        best = [
-            gain
-            for column in (1, 0)
-            for gain in sorted(gains, key=lambda g: g[column])[:_KEPT]
-            if gain[column] < np.inf
-        ]
+        by_safe_speed = sorted((gain for gain in gains if gain[1] < np.inf), key=lambda gain: gain[1])
+        best = by_safe_speed[:_KEPT] + sorted(gains, key=lambda gain: gain[0])[:_KEPT]
         return list({network.key: network for *_, network in best}.values())
 
     def _lineups(self, standing: Standing) -> Iterator[tuple[Trial, tuple[Trial, ...]]]:

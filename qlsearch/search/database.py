@@ -109,7 +109,8 @@ class Database:
             raise InputError(f"There is no study in {self}. Run `qlsearch optimize`, or give --storage.")
         if rows[0].version > FORMAT_VERSION:
             raise InputError(
-                f"{self} has format {rows[0].version}, and this qlsearch reads up to {FORMAT_VERSION}. Upgrade qlsearch."
+                f"{self} has format {rows[0].version}, and this qlsearch reads up to {FORMAT_VERSION}. "
+                "Upgrade qlsearch."
             )
 
 

@@ -155,7 +155,7 @@ class Search:
         shape = self._built(attempt, train=False)
         with self.cores.write_lock():
             timings = self.assessor.meter.paths(shape, Policy(thresholds=(0.0,) * level_count(shape.tree)))
-        use = attempt.least_use | {"time": min(timing.ms for timing in timings.values())}
+        use: dict[Kind, float] = {**attempt.least_use, "time": min(timing.ms for timing in timings.values())}
         if use["time"] <= self.problem.budgets.limits["time"] * 1.05:
             return None
         self._note_binding(use)

@@ -64,12 +64,12 @@ class Meter:
 
     def peak_memory(self, network: Network, policy: Policy) -> int | None:
         forced = list(open_paths(network, policy).values())
-        return self._cached("memory", network, policy.method, forced, self.device.peak_memory)  # type: ignore[no-any-return]
+        return self._cached("memory", network, policy.method, forced, self.device.peak_memory)
 
     def energy(self, network: Network, policy: Policy, shares: Sequence[float]) -> float | None:
         forced = open_paths(network, policy)
         found = self._cached("energy", network, policy.method, list(forced.values()), self.device.energy)
-        return found and sum(shares[path] * energy for path, energy in zip(forced, found, strict=True))  # type: ignore[no-any-return]
+        return found and sum(shares[path] * energy for path, energy in zip(forced, found, strict=True))
 
     def _times(self, network: Network, method: Method, forced: Sequence[Forced]) -> list[Timing]:
         found = self._cached("time", network, method, forced, lambda model, feeds: measure(self.device, model, feeds))

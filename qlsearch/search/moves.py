@@ -61,7 +61,7 @@ class Moves:
 
     def conversions(self) -> Iterator[Attempt]:
         """The user's model first, so that even a short run is no worse than a plain conversion."""
-        precisions = self.space.compression.precisions
+        precisions: tuple[str, ...] = self.space.compression.precisions
         if self.problem.model:
             whole = self._start(MODEL)
             for precision in dict.fromkeys(("float32", *precisions)):

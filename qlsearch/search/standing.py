@@ -157,4 +157,5 @@ class Standing:
         points = np.vstack([known, np.column_stack([errors, costs])])
         points[:, 0] = np.log(points[:, 0] + 1e-3)
         worst = points[:, 0].max() + 0.1, points[:, 1].max() * 2
-        return hypervolume(*points.T, *worst) - (hypervolume(*points[: len(known)].T, *worst) if len(known) else 0)
+        after, before = (hypervolume(each[:, 0], each[:, 1], *worst) for each in (points, points[: len(known)]))
+        return after - before

@@ -79,12 +79,14 @@ def fitted_to(model: Trained, dataset: Dataset, scaling: InputScaling, store: St
 def _check_shapes(graph: Graph, data: DataSummary) -> None:
     if math.prod(graph.input_shape) != math.prod(data.input_shape):
         raise InputError(
-            f"The model takes {math.prod(graph.input_shape):,} values, and the data has {math.prod(data.input_shape):,}. "
+            f"The model takes {math.prod(graph.input_shape):,} values, and the data "
+            f"has {math.prod(data.input_shape):,}. "
             "List the model's columns, in its order, with --features FILE."
         )
     if (outputs := graph.layers[-1].shape[-1]) != len(data.targets.classes):
         raise InputError(
-            f"The model has {outputs:,} outputs, and the data has {len(data.targets.classes):,} classes. List the model's "
+            f"The model has {outputs:,} outputs, and the data has {len(data.targets.classes):,} classes. "
+            "List the model's "
             f"classes, in its order, with --classes FILE{', or choose --target zone' if data.is_survey else ''}."
         )
 

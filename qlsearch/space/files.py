@@ -66,4 +66,4 @@ def _section(keys: list[str]) -> type[BaseModel]:
     for key in keys:
         annotation = section.model_fields[key].annotation
         section = next(iter(get_args(annotation)), annotation)
-    return section  # type: ignore[no-any-return]
+    return section

@@ -96,7 +96,7 @@ def optimize(
             worker.start()
         progress(Progress("reading the data"))
         users = imported(Path(model), store, worker) if model else None
-        dataset = given.dataset(store, seed, target or (chosen_space and chosen_space.target), users)
+        dataset = given.dataset(store, seed, target or (chosen_space.target if chosen_space else None), users)
         summary = dataset.summary
         progress(Progress("preparing", notes=(*summary.notes, describe_split(summary))))
         scaling = completed_scaling(given.scaling, summary)

@@ -74,7 +74,7 @@ def evaluate(bundle: str | Path, data: Data, **reading: Any) -> dict[str, Any]:
         )
         groups = Groups(find_groups(samples, truth, manifest.origin is not None)[0])
     errors = task_of(manifest.targets).errors(answers, truth)
-    figures = {"task": manifest.task, "rows": len(samples), "left_out": len(everything) - len(samples)}
+    figures: dict[str, Any] = {"task": manifest.task, "rows": len(samples), "left_out": len(everything) - len(samples)}
     figures |= {"error": float(errors.mean()), "error_interval": groups.interval(errors)}
     if manifest.origin is None:
         figures["accuracy"] = 1 - float(errors.mean())

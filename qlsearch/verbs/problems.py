@@ -37,7 +37,9 @@ class Given:
         if not model and self.scaling != InputScaling():
             raise InputError("The --input options describe your own model, so they need --model.")
         if data:
-            train, tested = read_training(data, test, self.options, store.decoded, model and model.graph.input_shape)
+            train, tested = read_training(
+                data, test, self.options, store.decoded, model.graph.input_shape if model else None
+            )
         else:
             train, tested = simulated_campus(), None
         if model and target == "position":

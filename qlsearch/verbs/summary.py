@@ -106,8 +106,8 @@ def _on_recommendation(standing: Standing) -> Iterator[str]:
     tolerance = f"{100 * preferences.max_drop:g}" + ("% of the error" if is_distance else " point(s) of the accuracy")
     if found.passed:
         yield (
-            f"Trial {found.trial.number} is {reference.latency_ms / found.trial.latency_ms:.1f}x as fast as {name} and, "
-            f"with {CONFIDENCE:.0%} confidence, within {tolerance} of it."
+            f"Trial {found.trial.number} is {reference.latency_ms / found.trial.latency_ms:.1f}x as fast as {name} "
+            f"and, with {CONFIDENCE:.0%} confidence, within {tolerance} of it."
         )
     elif preferences.prefer == "fast":
         yield f"No faster trial within the budgets was shown to stay within {tolerance} of {name} (--max-drop)."

@@ -68,7 +68,7 @@ def build(
         trees.append(tree)
     keras.backend.clear_session()
     context_model, *specialists = trees
-    whole: Node = Router(head=context_model, branches=tuple(specialists)) if specialists else context_model  # type: ignore[arg-type]
+    whole: Node = Router(head=context_model, branches=tuple(specialists)) if specialists else context_model
     weights = tuple(sorted(name for name in store.used if name.startswith("weights/")))
     return Network(tree=whole, stages=stages, targets=blueprint.targets, params={}, weights=weights)
 
