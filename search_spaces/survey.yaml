@@ -4,7 +4,7 @@ description: The default for Wi-Fi and BLE surveys. Dense nets, and compact form
 
 backbones:
   dense:
-    width: [128, 64, 32, 192, 16]
+    width: [128, 32, 64, 192, 16]
     depth: [1, 2]
     bottleneck: [0, 32, 64] # a narrow linear layer before the output, which makes many places cheap
     relative: [true, false] # scales each scan to unit length, which takes out a phone's own gain

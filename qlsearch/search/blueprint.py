@@ -58,6 +58,11 @@ class Network(Frozen):
         return digest(self.tree, self.targets)
 
     @property
+    def weights_key(self) -> str:
+        """Equal for one network in several precisions."""
+        return digest(self.params | {"precision": ""})
+
+    @property
     def final_tree(self) -> Node:
         """The tree that ships."""
         return rewritten(self.tree, stage=lambda key: self.stages[key].final)

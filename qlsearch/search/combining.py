@@ -65,7 +65,8 @@ class Scouting:
                 for count in range(1, min(most, MOST_EXITS - main.exits) + 1):
                     for scouts in combinations(plain, count):
                         times = np.array([trial.latency_ms for trial in (*scouts, main)])
-                        if np.all(times[1:] > _SPEED_GAP * times[:-1] + _GATE_MS):
+                        are_distinct = len({trial.network.weights_key for trial in (*scouts, main)}) > count
+                        if are_distinct and np.all(times[1:] > _SPEED_GAP * times[:-1] + _GATE_MS):
                             yield main, scouts
 
     def _costs(self, main: Trial, scouts: tuple[Trial, ...]) -> tuple[np.ndarray, np.ndarray]:

@@ -94,11 +94,11 @@ def _points(trial: Trial, standing: Standing) -> tuple[OperatingPoint, ...]:
             latency_ms=point.ms,
             estimated=point.policy != trial.policy,
         )
-        for point in operating_points(evidence, trial.policy, *_costs(trial), promised.latency_ms)
+        for point in operating_points(evidence, trial.policy, *estimated_costs(trial), promised.latency_ms)
     )
 
 
-def _costs(trial: Trial) -> tuple[np.ndarray, np.ndarray]:
+def estimated_costs(trial: Trial) -> tuple[np.ndarray, np.ndarray]:
     """As `Meter.costs`, without the device: each head gets its share, by FLOPs, of the time that its path adds."""
     network, paths = trial.network, paths_of(trial.network.tree)
     shape = len(branches_of(network.tree)), trial.exits + 1

@@ -72,10 +72,12 @@ class Search:
             self._adopt()
             setbacks = 0
             while setbacks < MOST_SETBACKS_IN_A_ROW:
-                self._catch_up()
+                caught_up = self._catch_up()
                 if self.seconds_left <= 0:
                     return
                 attempts = read_attempts(self.study.database, self.problem)
+                if sum(attempt.network is not None for attempt in attempts) > caught_up:  # another worker's
+                    continue
                 if attempt := self._claim_next(attempts):
                     setbacks = 0 if self._build(attempt) else setbacks + 1
                 elif any(a.state == "running" for a in attempts) and self.limits.networks != 0:
@@ -187,20 +189,21 @@ class Search:
                 with self.cores.write_lock(), suppress(NotMeasuredError):
                     self.study.record([self.assessor.trial(trial.network, trial.policy)])
 
-    def _catch_up(self) -> None:
-        """Assesses what any worker has built, and what can be combined from it."""
+    def _catch_up(self) -> int:
+        """Assesses what any worker has built, and what can be combined from it. Returns the count of the former."""
         start = time.monotonic()
         done = [attempt for attempt in read_attempts(self.study.database, self.problem) if attempt.network]
         built = [attempt.network for attempt in done if attempt.network]
         if not self._assess((v for network in built for v in self.assessor.variants(network)), always=True):
-            return
+            return len(built)
         twins: dict[str, list[Network]] = defaultdict(list)
         for network in built if self.problem.space.compression.per_stage else ():
-            twins[digest(network.params | {"precision": ""})].append(network)
+            twins[network.weights_key].append(network)
         with self.cores.write_lock(), suppress(NotMeasuredError):
             mixes = [fastest_mix(group, self.assessor) for group in twins.values()]
             self._assess([*filter(None, mixes), *self.scouting.promising(self.study.standing())], always=False)
         self._assessing_seconds = max(0.7 * self._assessing_seconds, time.monotonic() - start)
+        return len(built)
 
     def _assess(self, networks: Iterable[Network], *, always: bool) -> bool:
         """Whether any was new."""

@@ -24,6 +24,7 @@ SHARES: dict[Move, float] = {"explore": 0.4, "continue": 0.45, "extend": 0.15}  
 LEADER_WEIGHT = 6.0  # how much more a backbone is worth when the recommendation would use it
 FIRST_GAIN, GAIN_DECAY = 0.15, 0.7  # the share of its error that a backbone may hope to lose in its next round
 NEAR_FRONT = 1.03
+OPENING_SIZES = 3
 TRIED_IN_EVERY_PRECISION = 2  # networks of a family; later ones get only the precisions that have paid
 
 
@@ -72,9 +73,7 @@ class Moves:
                     yield attempt.model_copy(update={"move": "convert", "precision": precision})
 
     def trainings(self) -> Iterator[Attempt]:
-        for name in backbone_names(self.problem):
-            if name != MODEL:
-                yield self._new(self._start(name))
+        yield from map(self._new, self._openings())
         if self.problem.model and self._needs_heads:
             yield self._new(self._start(MODEL))
         makers = {"explore": self._explorations, "continue": self._continuations, "extend": self._extensions}
@@ -104,6 +103,13 @@ class Moves:
         if move == "extend":
             share *= 2 * (1 + sum(attempt.key in self.useful for attempt in own)) / (2 + len(own))
         return share / (5 + sum(attempt.seconds or attempt.work for attempt in own))
+
+    def _openings(self) -> Iterator[Params]:
+        """The first family in a few sizes, which spans a front at once and gives scouts; then each other family."""
+        for index, name in enumerate(name for name in backbone_names(self.problem) if name != MODEL):
+            size, choices = next(iter(getattr(self.space.backbones, name)))  # a family's first field is its size
+            for choice in choices[: 1 if index else OPENING_SIZES]:
+                yield self._start(name) | {f"{name}.{size}": choice}
 
     def _explorations(self) -> Iterator[Attempt]:
         firsts = [(lineage.latest.backbone, lineage.by_round[min(lineage.by_round)]) for lineage in self.lineages]

@@ -44,13 +44,14 @@ class Planner:
             routing = {"contexts": contexts, "contexts_from_data": not self.problem.context_classes}
             lessons = [(lesson.model_copy(update=routing), len(contexts))]
             lessons += [(lesson.model_copy(update={"classes": classes}), len(classes)) for classes in contexts]
-        members = tuple(self._member(params, lesson, outputs, outputs / class_count) for lesson, outputs in lessons)
+        members = tuple(self._member(params, lesson, outputs, class_count) for lesson, outputs in lessons)
         teacher = self.problem.model if params.get("distilled") else None
         return Blueprint(
             members=members, targets=targets, learning_rate=float(params["learning_rate"]), teacher=teacher
         )
 
-    def _member(self, params: Params, lesson: Lesson, outputs: int, share: float) -> Member:
+    def _member(self, params: Params, lesson: Lesson, outputs: int, class_count: int) -> Member:
+        share = outputs / class_count
         name = str(params["backbone"])
         start, start_keep = (self.problem.model, float(params.get("model.keep", 1))) if name == MODEL else (None, 1.0)
         if start:
@@ -59,7 +60,8 @@ class Planner:
             chosen = {
                 key.removeprefix(f"{name}."): value for key, value in params.items() if key.startswith(f"{name}.")
             }
-            sketch = self.space.backbones.families()[name].draw(self.problem.data, **chosen)
+            family = self.space.backbones.families()[name]
+            sketch = family.draw(self.problem.data, most_outputs=max(outputs, class_count), **chosen)
             sketch.dense(outputs)
             graph = sketch.graph()
         if sum(parameters(graph).values()) > MOST_PARAMETERS:

@@ -1,5 +1,6 @@
 """optuna-dashboard on a database."""
 
+import warnings
 from collections.abc import Callable
 from socketserver import ThreadingMixIn
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
@@ -30,6 +31,6 @@ def dashboard(*, storage: Place = DEFAULT_STORAGE, port: int = 8080, ready: Call
         server = make_server(LOOPBACK, port, application, _Server, _Quiet)
     except (OSError, OverflowError) as error:
         raise InputError(f"Can't listen on port {port}: {error}. Give another --port.") from None
-    with server:
+    with server, warnings.catch_warnings(action="ignore", category=UserWarning):  # Optuna's, on rare parameters
         ready(f"http://{LOOPBACK}:{server.server_port}/")
         server.serve_forever()

@@ -6,7 +6,7 @@ from qlsearch.policy.recommend import CONFIDENCE, Groups, fastest_at_each_level
 def pass_rate(mean_excess, copies, grouped):
     random, rows = np.random.default_rng(0), np.repeat(np.arange(200), copies)
     groups = Groups(rows if grouped else np.arange(len(rows)))
-    return np.mean([groups.keeps_promise(random.normal(mean_excess, 1, 200).round(1)[rows]) for _ in range(300)])
+    return np.mean([groups.keeps_promise(random.normal(mean_excess, 1, 200).round()[rows]) for _ in range(300)])
 
 
 def test_a_candidate_right_at_the_tolerance_rarely_passes():

@@ -64,7 +64,7 @@ def test_a_short_run_is_no_worse_than_a_plain_conversion(mine, tmp_path):
 
 
 def test_a_wrong_scaling_stops_before_the_search(mine, tmp_path):
-    with pytest.raises(qlsearch.InputError, match="scaled otherwise. With --input-mean"):
+    with pytest.raises(qlsearch.InputError, match=r"scaled otherwise\. With --input-mean"):
         mine.copied(tmp_path).again(input_scale=None, input_mean=None, input_deviation=None)
 
 
