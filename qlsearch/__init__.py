@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 from qlsearch.errors import DeviceError, InputError, NothingFitsError, QlsearchError
 
 if TYPE_CHECKING:
+    from qlsearch.verbs.analyze import analyze
     from qlsearch.verbs.calibrate import calibrate
     from qlsearch.verbs.dashboard import dashboard
     from qlsearch.verbs.export import export
     from qlsearch.verbs.front import front
     from qlsearch.verbs.inspect import inspect
     from qlsearch.verbs.optimize import optimize
+    from qlsearch.verbs.plan import plan
     from qlsearch.verbs.predict import evaluate, predict
+    from qlsearch.verbs.report import report
     from qlsearch.verbs.spaces import spaces
     from qlsearch.verbs.studies import delete, free, studies
     from qlsearch.verbs.summary import summary
@@ -22,6 +25,7 @@ __all__ = [
     "InputError",
     "NothingFitsError",
     "QlsearchError",
+    "analyze",
     "calibrate",
     "dashboard",
     "delete",
@@ -31,7 +35,9 @@ __all__ = [
     "front",
     "inspect",
     "optimize",
+    "plan",
     "predict",
+    "report",
     "spaces",
     "studies",
     "summary",

@@ -37,6 +37,11 @@ Bundle = Annotated[Path, typer.Argument(help="A folder that `qlsearch export` wr
 Inputs = Annotated[
     list[str], typer.Argument(help="Files or folders, read as the training data was.", show_default=False)
 ]
+TIMING_DEVICE = DEVICE | {
+    "device": Annotated[
+        str | None, option("Where to time, as for `optimize`. By default the study's own figures.", "Device", "DEVICE")
+    ]
+}
 
 app = typer.Typer(
     help="Find the fastest neural network that is accurate enough for a device.",
@@ -204,6 +209,56 @@ def inspect(
     from qlsearch.cli.inspection import print_inspection
 
     (print_json if json else print_inspection)(found)
+
+
+@app.command()
+@taking(DEVICE)
+def plan(
+    budget: Annotated[list[str], option("Such as 1e8flops, or 30ms on the --device.", None, "AMOUNT")],
+    input: Annotated[str, option("Height x width x channels, or steps x channels.", None, "32x32x3")],
+    classes: Annotated[int, option("The size of the output layer.", None, "N")],
+    alpha: Annotated[float | None, option("The convolutions' share of the budget; 0.8 by default.", None, "X")] = None,
+    beta: Annotated[str | None, option("Each layer's share of that; 0.1,0.6,0.3 by default.", None, "X,X,X")] = None,
+    kernel: Annotated[str | None, option("The kernel sizes to try; 3,5,7 by default.", None, "N,...")] = None,
+    separation: Annotated[str | None, option("The layers that become two, such as 1 or 13.", None, "LAYERS")] = None,
+    late_pooling: Annotated[bool | None, option("--no-late-pooling pools after the first layer too.")] = None,
+    out: Annotated[Path | None, option("Write the networks as a space for `optimize --space`.", None, "FILE")] = None,
+    json: Json = False,
+    **shared: Any,
+) -> None:
+    """List the three-convolution networks at the edge of a budget, without training."""
+    found = qlsearch.plan(**given(locals(), "json"))
+    from qlsearch.cli.plans import print_plan
+
+    (print_json if json else print_plan)(found)
+
+
+@app.command()
+@taking(TIMING_DEVICE, STORAGE)
+def analyze(
+    study: Study = None,
+    trial: Annotated[
+        int | None, option("By default the recommended trial or, if it has no exits, the best that has.", None, "N")
+    ] = None,
+    json: Json = False,
+    **shared: Any,
+) -> None:
+    """Show what depth, thresholds and each exit do for a trial, and a survey's baselines."""
+    found = qlsearch.analyze(**given(locals(), "json"))
+    from qlsearch.cli.analyses import print_analysis
+
+    (print_json if json else print_analysis)(found)
+
+
+@app.command()
+@taking(STORAGE)
+def report(
+    out: Annotated[Path | None, option("The page to write; report.html by default.", None, "FILE.html")] = None,
+    study: Study = None,
+    **shared: Any,
+) -> None:
+    """Write a study as one HTML page that works offline."""
+    print(plain(f"Wrote {qlsearch.report(**given(locals()))}."))
 
 
 @app.command()

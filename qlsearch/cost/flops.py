@@ -17,7 +17,10 @@ _ELEMENTWISE = {
     "LayerNormalization",
     "BatchNormalization",
     "Resizing",
+    "PReLU",
+    "ELU",
 }
+_FUSED_ACTIVATIONS = (None, "linear", "relu", "relu6")
 
 
 def convolution_flops(positions: int, filters: int, window: int, channels: int) -> int:
@@ -63,12 +66,13 @@ def _kernel_entries(layer: Layer, source: Shape) -> int:
 
 def _layer_flops(layer: Layer, source: Shape) -> int:
     values = math.prod(layer.shape)
+    activating = 0 if layer.config.get("activation") in _FUSED_ACTIVATIONS else values
     if layer.kind in WITH_KERNEL:
-        return math.prod(layer.shape[:-1]) * _kernel_entries(layer, source) + values
+        return math.prod(layer.shape[:-1]) * _kernel_entries(layer, source) + values + activating
     if layer.kind.startswith("Global"):
         return math.prod(source)
     if "Pool" in layer.kind:
         return values * _window(layer.config.get("pool_size", 2), len(source) - 1)
     if layer.kind in MERGING:
         return values * (len(layer.inputs) - 1)
-    return values if layer.kind in _ELEMENTWISE else 0
+    return values if layer.kind in _ELEMENTWISE else activating

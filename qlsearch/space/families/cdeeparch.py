@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from qlsearch.cost.planner import ALPHA, BETAS, most_filters, separated
+from qlsearch.cost.planner import ALPHA, BETAS, Design, drawn, size_layers
 from qlsearch.data.dataset import DataSummary
-from qlsearch.graph.sketch import ShapeError, Sketch
+from qlsearch.graph.sketch import Sketch
 from qlsearch.space.families.family import Choices, Count, Family, image_input
 
 Separation = Annotated[Literal["1", "none", "2", "3", "12", "13", "23", "123"], BeforeValidator(str)]
@@ -27,24 +27,15 @@ class CDeepArch(Family):
     activations: Choices[Literal["mixed", "relu", "elu"]] = ("mixed",)
 
     def draw(self, data: DataSummary, **chosen: Any) -> Sketch:
-        return draw_convolutions(image_input(data), **chosen)
-
-
-def draw_convolutions(sketch: Sketch, **chosen: Any) -> Sketch:
-    """Gives each layer the most feature maps that its share of the budget allows (Eq. 4)."""
-    for number in (1, 2, 3):
-        allowance = chosen["flops"] * chosen["alpha"] * chosen[f"beta{number}"]
-        kernel, is_separated = chosen[f"kernel{number}"], str(number) in chosen["separation"]
-        filters = most_filters(sketch.shape, kernel, allowance)
-        if is_separated:
-            kernel, filters = separated(sketch.shape, kernel, filters)
-        if filters < 1:
-            raise ShapeError(f"convolution {number} can't have one feature map within {allowance:.3g} FLOPs")
-        mixed = "relu" if number == 3 else "elu"
-        for _ in range(1 + is_separated):
-            sketch.convolve(filters, kernel, use_bias=False)
-            sketch.normalize_and_activate(mixed if chosen["activations"] == "mixed" else chosen["activations"])
-        if number > 1 or not chosen["late_pooling"]:
-            sketch.pool()
-    sketch.add("Dropout", rate=0.3)
-    return sketch
+        """`most_outputs` among `chosen` is the size of the output layer, for which the budget must have room."""
+        start = image_input(data)
+        design = Design(
+            budget=chosen["flops"],
+            kernels=tuple(chosen[f"kernel{number}"] for number in (1, 2, 3)),
+            betas=tuple(chosen[f"beta{number}"] for number in (1, 2, 3)),
+            **{name: chosen[name] for name in ("alpha", "separation", "late_pooling", "activations")},
+        )
+        layers = size_layers(start, design, chosen.get("most_outputs", len(data.targets.classes)))
+        sketch = drawn(start, design, [layer.convolution for layer in layers])
+        sketch.add("Dropout", rate=0.3)
+        return sketch

@@ -1,0 +1,1 @@
+"""Analyses of plans and studies, and the page that shows a study."""
