@@ -1,0 +1,77 @@
+"""A Keras model's recommended bundle against TensorFlow's own conversions of it.
+
+python -m benchmarks keras_model fashion fashion-mnist --time 15m --max-drop 0.005
+python -m benchmarks keras_model resnet8 cifar10.npz --time 20m --max-drop 0.01
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import qlsearch
+from benchmarks.timing import invoking, runner_of, side_by_side, spread
+from qlsearch.runtime.runner import Runner
+from qlsearch.verbs.opening import open_study
+
+
+def _quietly(module: str, *words: object) -> None:
+    subprocess.run([sys.executable, "-m", module, *map(str, words)], check=True, capture_output=True)
+
+
+def reference(name: str, data: str, folder: Path) -> Path:
+    if not (path := folder / f"{name}.keras").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        _quietly("benchmarks.references", name, data, path)
+    return path
+
+
+def _error(runner: Runner, inputs: np.ndarray, labels: np.ndarray) -> float:
+    slot, output = (
+        next(iter(runner.inputs.values())),
+        runner.outputs.get("probabilities", *list(runner.outputs.values())[:1]),
+    )
+    wrong = 0
+    for row, label in zip(inputs, labels, strict=True):
+        slot()[0] = row
+        runner.invoke()
+        wrong += output().argmax() != label
+    return wrong / len(labels)
+
+
+def main(name: str, data: str, time: str, max_drop: float, seed: int, storage: Path, networks: int | None) -> None:
+    model = reference(name, data, storage.parent)
+    found = qlsearch.optimize(
+        data, model=model, time=time, networks=networks, max_drop=max_drop, seed=seed, storage=storage
+    )
+    dataset = open_study(found.study, storage, None).setting.dataset
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        np.save(folder / "samples.npy", dataset.inputs[:300])
+        _quietly("benchmarks.conversions", model, folder / "samples.npy", folder)
+        runners = {
+            role: runner_of(qlsearch.export(folder / role, study=found.study, trial=row["trial"], storage=storage))
+            for role, row in found.compared.items()
+            if role in ("recommended", "best without exits")
+        }
+        runners |= {f"TensorFlow's {p}": Runner((folder / f"{p}.tflite").read_bytes()) for p in ("int8", "float32")}
+    inputs, labels = dataset.inputs[found.data.test], dataset.truth.labels[found.data.test]
+    times = side_by_side({role: invoking(runner, inputs) for role, runner in runners.items()})
+    print(f"{found.study} on {found.device}")
+    for role, runner in runners.items():
+        gain = spread(times["TensorFlow's int8"] / times[role], "x int8")
+        network = found.compared.get(role, {}).get("network", "")
+        print(f"{role:22}{_error(runner, inputs, labels):7.2%}  {spread(times[role]):26}{gain:32}{network}")
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", help="fashion or resnet8, trained if it is not beside the storage")
+    parser.add_argument("data")
+    parser.add_argument("--time", default="15m")
+    parser.add_argument("--networks", type=int, help="0 measures a finished study again")
+    parser.add_argument("--max-drop", type=float, default=0.01)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--storage", type=Path, default=Path("benchmarks/work/qlsearch.db"))
