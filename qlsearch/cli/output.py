@@ -41,5 +41,6 @@ def write_csv(file: TextIO, header: Iterable[str], rows: Iterable[Iterable[Any]]
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):  # a spreadsheet would run a label such as "=CMD()"
+        value = value.replace("\r", "\n")  # the writer would leave it unquoted, and so begin a new row
         return f"'{value}" if _FORMULA.match(value) else value
     return json.dumps(value) if isinstance(value, dict | list) else value

@@ -23,6 +23,7 @@ Move = Literal["explore", "continue", "extend", "convert"]
 
 BEAT_SECONDS = 3.0
 SILENT_BEATS = 10  # after which a worker on another machine counts as dead
+_LEFT = ""  # the owner of an attempt whose worker has stopped in good order
 
 
 class Attempt(Frozen):
@@ -110,14 +111,19 @@ class Claims:
                 yield
         finally:
             stopped.set()
+            with suppress(sql.exc.DBAPIError):  # the others then wait for the silence
+                self.database.change(ATTEMPTS.update().filter_by(owner=self.owner).values(owner=_LEFT))
             Path(lock.lock_file).unlink(missing_ok=True)
 
     def _lock(self, owner: str) -> FileLock:
         return FileLock(self.locks / f"worker-{uuid.UUID(owner.rpartition('/')[2]).hex}", timeout=0)
 
     def _is_dead(self, key: str, owner: str, beats: int) -> bool:
+        if owner == _LEFT:
+            return True
         lock = self._lock(owner)
-        if owner.rpartition("/")[0] == socket.gethostname() and self.database.path:
+        # Workers that share a server may keep their locks apart, as containers with one host name do.
+        if owner.rpartition("/")[0] == socket.gethostname() and (self.database.path or Path(lock.lock_file).exists()):
             with suppress(Timeout), lock:
                 return True
             return False

@@ -19,10 +19,13 @@ class BucketError(QlsearchError):
 class Bucket:
     url: str  # s3://BUCKET/PREFIX
 
-    def upload(self, path: Path, name: str) -> None:
+    def upload(self, path: Path, name: str) -> bool:
+        """False if the object is there already."""
         with self._client() as client:
-            if not self._has(client, name):
-                client.upload_file(str(path), *self._address(name))
+            if self._has(client, name):
+                return False
+            client.upload_file(str(path), *self._address(name))
+        return True
 
     def download(self, name: str, path: Path) -> bool:
         """False if there is no such object."""

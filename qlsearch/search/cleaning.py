@@ -1,17 +1,21 @@
 """Deleting studies, and freeing the artifacts that no study needs."""
 
-import shutil
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from filelock import ReadWriteLock, Timeout
 
 from qlsearch.errors import InputError, QlsearchError
+from qlsearch.files import PARTIAL
 from qlsearch.search.attempts import read_attempts
-from qlsearch.search.database import ASSESSED, ATTEMPTS, STUDIES, Database
+from qlsearch.search.database import ATTEMPTS, Database
 from qlsearch.search.neighbours import sorensen_baseline
 from qlsearch.search.store import SUFFIXES, Store
-from qlsearch.search.study import Study, study_names
+from qlsearch.search.study import Study, forget, study_names
+
+# --artifacts may name a folder that has a user's own `data` or `notes` too.
+_OURS = re.compile(rf"\w+/(([a-z]+-)?[0-9a-f]{{24}}(/[\w.-]+|\.\w+)?|{re.escape(PARTIAL)}[\w.]+)|owners/[0-9a-f]{{32}}")
 
 
 @contextmanager
@@ -26,11 +30,9 @@ def delete_study(study: Study) -> None:
     """Its networks stay for as long as another study shares them."""
     database = study.database
     with _alone(study.store), database.exclusive():
-        database.change(STUDIES.delete().filter_by(name=study.name))
-        database.change(ASSESSED.delete().filter_by(study=study.name))
         database.optuna.delete_study(database.optuna.get_study_id_from_name(study.name))
-        if not database.rows(STUDIES, pool=study.problem.pool):
-            database.change(ATTEMPTS.delete().where(ATTEMPTS.c.scope.in_([study.problem.pool, study.problem.key])))
+        forget(database, study.name)
+        _forget_unused_attempts(database, study.store)
 
 
 def free_unused(database: Database, store: Store) -> int:
@@ -38,10 +40,11 @@ def free_unused(database: Database, store: Store) -> int:
     with _alone(store):
         if set(_sizes(store, "owners")) - {f"owners/{database.identity}"}:
             raise InputError(f"Another database uses {store.root} too, so no file there is known to be unused.")
+        _forget_unused_attempts(database, store)
         store.used.clear()
         studies = [Study(database, store, name) for name in study_names(database)]
         needed = {name for study in studies for name in _needed_by(study)} | store.used
-        folders = [*(kind for kind in SUFFIXES if kind != "owners"), "data"]
+        folders = [*(kind for kind in SUFFIXES if kind != "owners"), store.data.name, store.decoded.name]
         unused = {
             name: size for folder in folders for name, size in _sizes(store, folder).items() if name not in needed
         }
@@ -49,9 +52,14 @@ def free_unused(database: Database, store: Store) -> int:
             (store.root / name).unlink(missing_ok=True)
             if store.bucket:
                 store.bucket.delete(name)
-        decoded = sum(_sizes(store, store.decoded.name).values())
-        shutil.rmtree(store.decoded, ignore_errors=True)
-        return sum(unused.values()) + decoded
+        return sum(unused.values())
+
+
+def _forget_unused_attempts(database: Database, store: Store) -> None:
+    """Or a later study of the same networks would take them for trained, after their files have been freed."""
+    problems = [Study(database, store, name).problem for name in study_names(database)]
+    scopes = [scope for problem in problems for scope in (problem.pool, problem.key)]
+    database.change(ATTEMPTS.delete().where(ATTEMPTS.c.scope.not_in(scopes)))
 
 
 def _needed_by(study: Study) -> Iterator[str]:
@@ -78,7 +86,8 @@ def _needed_by(study: Study) -> Iterator[str]:
 def _sizes(store: Store, folder: str) -> dict[str, int]:
     files = (path for path in (store.root / folder).rglob("*") if path.is_file())
     here = {path.relative_to(store.root).as_posix(): path.stat().st_size for path in files}
-    return here | (store.bucket.sizes(folder) if store.bucket else {})
+    everywhere = here | (store.bucket.sizes(folder) if store.bucket else {})
+    return {name: size for name, size in everywhere.items() if _OURS.fullmatch(name)}
 
 
 def _lock(store: Store) -> ReadWriteLock:

@@ -1,5 +1,6 @@
 """The database: Optuna's tables, and ours beside them."""
 
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -124,13 +125,16 @@ def shown_storage(storage: str) -> str:
 
 
 def _url(storage: str) -> sql.URL:
-    if "://" not in storage:
+    # A mistyped URL must not become a file's name, which would hold the password.
+    if not re.search(r"://|^postgres(ql)?(\+\w+)?:|\bpassword=", storage):
         return sql.URL.create("sqlite", database=storage)
     try:
         url = sql.make_url(storage)
     except (sql.exc.ArgumentError, ValueError):  # the message would repeat the password
         raise InputError("Can't read the storage URL. Give a path, or postgresql://user@host/database.") from None
     if url.get_backend_name() in ("postgresql", "postgres"):
+        if "@" in f"{url.host}{url.database}{list(url.query)}":  # the rest of a password, which errors would show
+            raise InputError("The storage URL has a second @. In a password, write it as %40.")
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise InputError("The storage must be a file's path, sqlite:///PATH or a postgresql:// URL.")

@@ -19,12 +19,17 @@ from qlsearch.values import digest
 SUFFIXES = {"weights": ".npz", "stages": ".tflite", "outputs": ".npz", "notes": ".json", "owners": ""}
 
 
+class MissingArtifactError(QlsearchError):
+    pass
+
+
 class Store:
     """With a `bucket`, the folder is this machine's copy of it."""
 
     def __init__(self, root: Path, bucket: Bucket | None = None) -> None:
         self.root, self.bucket = root, bucket
         self.used: set[str] = set()  # every file asked for, relative to `root`: how unused ones are told apart
+        self._shared: set[Path] = set()
 
     @classmethod
     def at(cls, place: str) -> "Store":
@@ -62,21 +67,25 @@ class Store:
         return dataset
 
     def share(self, *paths: Path) -> None:
-        for path in paths if self.bucket else ():
-            assert self.bucket
-            self.bucket.upload(path, path.relative_to(self.root).as_posix())
+        for path in paths:
+            if self.bucket and path not in self._shared:
+                self.bucket.upload(path, self._name(path))
+                self._shared.add(path)
 
     def ensure(self, kind: str, key: str, write: Callable[[Path], object]) -> str:
         """Runs `write` unless some process already has. A file under its final name is always whole."""
         path = self.path(kind, key)
-        if not self._has(path):
-            # 256 shared locks, so that lock files don't pile up. `write` may take a lock of another kind only.
-            with FileLock(self.locks / f"{kind}-{key[:2]}"):
-                if not path.exists():
-                    with written_atomically(path) as partial:
-                        write(partial)
-                        if self.bucket:  # first, so that whatever is here is there too
-                            self.bucket.upload(partial, path.relative_to(self.root).as_posix())
+        if self._has(path):
+            self.share(path)  # another machine may have freed it there
+            return key
+        # 256 shared locks, so that lock files don't pile up. `write` may take a lock of another kind only.
+        with FileLock(self.locks / f"{kind}-{key[:2]}"):
+            if not path.exists():
+                with written_atomically(path) as partial:
+                    write(partial)
+                    # Training isn't exactly repeatable across machines, so all must keep the first one's result.
+                    if self.bucket and not self.bucket.upload(partial, self._name(path)):
+                        self.bucket.download(self._name(path), partial)
         return key
 
     def stage(self, key: str) -> bytes:
@@ -112,12 +121,17 @@ class Store:
     def targets(self, key: str) -> Targets:
         return _targets_in(self.existing("notes", key))
 
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
     def _has(self, path: Path) -> bool:
-        return path.exists() or bool(self.bucket and self.bucket.download(path.relative_to(self.root).as_posix(), path))
+        return path.exists() or bool(self.bucket and self.bucket.download(self._name(path), path))
 
     def _required(self, path: Path) -> Path:
         if not self._has(path):
-            raise QlsearchError(f"{path} is missing. Move or copy a database together with its artifacts folder.")
+            raise MissingArtifactError(
+                f"{path} is missing. Move or copy a database together with its artifacts folder."
+            )
         return path
 
 

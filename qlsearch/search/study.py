@@ -32,8 +32,15 @@ def store_for(database: Database, artifacts: str | Path | None) -> Store:
 
 
 def study_names(database: Database) -> list[str]:
-    """The most recently used first."""
-    return [row.name for row in sorted(database.rows(STUDIES), key=lambda row: -row.used_at)]
+    """The most recently used first. A study is gone once Optuna's part is, which the dashboard can delete too."""
+    shown = {study.study_name for study in database.optuna.get_all_studies()}
+    return [row.name for row in sorted(database.rows(STUDIES), key=lambda row: -row.used_at) if row.name in shown]
+
+
+def forget(database: Database, name: str) -> None:
+    """Our own rows of a study."""
+    database.change(ASSESSED.delete().filter_by(study=name))
+    database.change(STUDIES.delete().filter_by(name=name))
 
 
 class Study:
@@ -66,10 +73,12 @@ class Study:
             "used_at": time.time(),
         }
         with database.exclusive():
-            if rows := database.rows(STUDIES, name=name):
-                _check_same(name, Problem.model_validate_json(rows[0].problem), problem)
+            if name in study_names(database):
+                (row,) = database.rows(STUDIES, name=name)
+                _check_same(name, Problem.model_validate_json(row.problem), problem)
                 database.change(STUDIES.update().filter_by(name=name).values(**values))
             else:
+                forget(database, name)
                 shown = optuna.create_study(
                     storage=database.optuna, study_name=name, directions=["minimize"] * 2, load_if_exists=True
                 )
@@ -93,8 +102,8 @@ class Study:
 
     def siblings(self) -> list["Study"]:
         """The other studies of the same networks."""
-        rows = self.database.rows(STUDIES, pool=self.problem.pool)
-        return [Study(self.database, self.store, row.name) for row in rows if row.name != self.name]
+        names = {row.name for row in self.database.rows(STUDIES, pool=self.problem.pool)} - {self.name}
+        return [Study(self.database, self.store, name) for name in study_names(self.database) if name in names]
 
     def record(self, trials: list[Trial]) -> None:
         storage = self.database.optuna

@@ -41,7 +41,7 @@ class OutOfTimeError(QlsearchError):
 class Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._jobs_done = 0
+        self._jobs_done, self._is_ready = 0, False
 
     def __enter__(self) -> Self:
         return self
@@ -64,16 +64,17 @@ class Worker:
 
     def call(self, job: str, *arguments: Any, deadline: float = float("inf")) -> Any:
         """Runs a function of `jobs`. `deadline` is on the monotonic clock."""
+        if self._process and self._process.poll() is not None:  # it died idle, which is not this job's fault
+            self.stop()
         self.start()
-        assert self._process and self._process.stdin and self._process.stdout
-        with ThreadPoolExecutor(1) as reader:
+        with ThreadPoolExecutor(1) as messenger:
             try:
-                pickle.dump((job, arguments), self._process.stdin)
-                self._process.stdin.flush()
-                reply = reader.submit(pickle.load, self._process.stdout)
+                reply = messenger.submit(self._exchange, self._process, pickle.dumps((job, arguments)))
                 result = reply.result(None if deadline == float("inf") else max(0, deadline - time.monotonic()))
-            except (EOFError, BrokenPipeError):
-                raise JobError(self._cause_of_death()) from None
+            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+                was_ready, cause = self._is_ready, self._cause_of_death()
+                # A JobError would mark the network as failed for good.
+                raise (JobError(cause) if was_ready else QlsearchError(f"TensorFlow did not start. {cause}")) from None
             except TimeoutError:
                 self.stop()
                 raise OutOfTimeError("The time ran out.") from None
@@ -92,7 +93,16 @@ class Worker:
             self._process.kill()
             with suppress(BrokenPipeError), self._process:  # closes the pipes and waits
                 self._log.close()
-        self._process, self._jobs_done = None, 0
+        self._process, self._jobs_done, self._is_ready = None, 0, False
+
+    def _exchange(self, process: "subprocess.Popen[bytes] | None", request: bytes) -> Any:
+        assert process and process.stdin and process.stdout
+        if not self._is_ready:
+            pickle.load(process.stdout)
+            self._is_ready = process is self._process
+        process.stdin.write(request)
+        process.stdin.flush()
+        return pickle.load(process.stdout)
 
     def _cause_of_death(self) -> str:
         assert self._process

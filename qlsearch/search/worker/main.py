@@ -1,18 +1,25 @@
 """The child's end of the pipe."""
 
+import errno
 import os
 import pickle
 import queue
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from qlsearch.errors import QlsearchError
 from qlsearch.search.worker.client import JobError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def serve() -> None:
+    with suppress(OSError):  # Linux then takes this process, and not the search, when memory runs out
+        Path("/proc/self/oom_score_adj").write_text("1000")
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # the converter prints
     requests: queue.SimpleQueue[tuple[str, tuple[Any, ...]]] = queue.SimpleQueue()
@@ -28,10 +35,12 @@ def serve() -> None:
     from qlsearch.search.worker import jobs
 
     threading.Thread(target=listen, daemon=True).start()
+    reply = "ready"
     while True:
-        name, arguments = requests.get()
-        pickle.dump(_outcome(getattr(jobs, name), arguments), replies)
+        pickle.dump(reply, replies)
         replies.flush()
+        name, arguments = requests.get()
+        reply = _outcome(getattr(jobs, name), arguments)
 
 
 def _outcome(job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -40,6 +49,9 @@ def _outcome(job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     except (QlsearchError, OSError) as error:  # a full disk is no fault of the network's
         return JobError(str(error)) if type(error) is QlsearchError else error
     except Exception as error:
+        for code in _NO_ROOM:  # TensorFlow has its own types for these
+            if os.strerror(code) in str(error):
+                return OSError(code, os.strerror(code))
         return JobError(f"{type(error).__name__}: {str(error).strip()[:300]}")
 
 
