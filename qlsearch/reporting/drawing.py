@@ -19,7 +19,7 @@ def drawing(trial: Trial, setting: Setting) -> Html:
     def box(title: str, stages: Sequence[str], kind: str = "") -> Html:
         layers = sum(stage_layers(setting.store, key) for key in stages)
         if not layers:  # before a scout there is at most the scaling of the input
-            return tag("div", "the input, as it came", kind="box bare")
+            return tag("div", "the input", kind="box bare")
         precision = trial.network.stages[stages[-1]].precision
         work = f"{layers} layer{'s' * (layers > 1)}, {show('flops', trial.network.flops_of(tuple(stages)))}"
         return tag("div", tag("b", title), tag("span", work), tag("small", precision), kind=f"box {kind}")
@@ -29,7 +29,7 @@ def drawing(trial: Trial, setting: Setting) -> Html:
         yield tag("div", tag("div", tag("b", "input"), shape, kind="box bare"), kind="level input")
         for level, (share, ms) in enumerate(zip(shares, times, strict=True)):
             onward = tag("div", f"{shares[level:].sum():.0%}", kind="onward")
-            trunk = box(f"stage {level + 1}" if trial.exits else "network", node.stages)
+            trunk = box("trunk" if trial.exits else "network", node.stages)
             if isinstance(node, Gate):
                 title = f"exit {level + 1}, at ≤ {trial.policy.thresholds[level]:.3g}"
                 below, node = [tag("div", kind="down"), box(title, node.head.stages, "head")], node.rest
@@ -49,4 +49,9 @@ def drawing(trial: Trial, setting: Setting) -> Html:
         parts.append(tag("div", *levels(branch, shares, times), kind="branch" + " plain" * (not trial.exits)))
     gating = f" An exit answers when its uncertainty ({method_name(trial.policy.method)}) is within its threshold."
     caption = "Shares are of the calibration inputs, and each time is for the whole way to that answer."
-    return tag("div", tag("div", *parts, kind="scrolls"), note(caption + gating * bool(trial.exits)), kind="drawing")
+    return tag(
+        "div",
+        tag("div", *parts, kind="scrolls"),
+        note(caption + gating * bool(trial.exits)) if len(trial.shares) > 1 else None,
+        kind="drawing",
+    )

@@ -30,7 +30,7 @@ def front_section(standing: Standing, roles: dict[str, Trial], baseline: Baselin
         "The front",
         note("Each point is a trial: one network with one set of thresholds. Lower and further left is better."),
         beside(_front_chart(standing, roles, "calibration", None), _front_chart(standing, roles, "test", baseline)),
-        table(Table([*_FIGURES, ""], rows, (8, 9))),
+        table(Table([*_FIGURES, "role"], rows, (8, 9))),
     )
 
 
@@ -63,20 +63,20 @@ def _front_chart(standing: Standing, roles: dict[str, Trial], part: str, baselin
         _trace(standing.front, task, part, "front", lines=True, marker={"color": BLUE, "size": 8}),
         *(_trace([roles[role]], task, part, role, marker=marker) for role, marker in _MARKERS.items() if role in roles),
     ]
-    times, shapes, remarks = [trial.latency_ms for trial in standing.trials], [], []
+    times, shapes = [trial.latency_ms for trial in standing.trials], []
     if (budget := budgets.limits.get("time")) is not None:
-        name = f"budget {budgets.describe('time')}"
-        shapes.append(rule("x", budget, name, ORANGE))
-        if budget < _FAR * max(times):
-            times.append(budget)
-        else:
-            corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "showarrow": False, "font": {"color": ORANGE}}
-            remarks.append({"text": f"{name} is far to the right →", **corner})
+        is_far = budget > _FAR * max(times)
+        shapes.append(rule("x", budget, f"budget {budgets.describe('time')}" + ", far right" * is_far, ORANGE))
+        times += [] if is_far else [budget]
+    errors = [getattr(trial, f"{part}_error") for trial in standing.trials]
     if baseline:
         shapes.append(rule("y", baseline.test_error, f"{baseline.name}, {task.describe(baseline.test_error)}", PINK))
+        errors.append(baseline.test_error)
+    margin = 0.08 * (max(errors) - min(errors)) + 0.02 * min(errors) + 1e-4
     title = "On calibration, where every choice is made" if part == "calibration" else "On the test part, only reported"
     axes = {"xaxis": latency_axis(times), "yaxis": error_axis(task.name, part)}
-    return chart(f"front-{part}", traces, **titled(title), **axes, shapes=shapes, annotations=remarks)
+    axes["yaxis"]["range"] = [min(errors) - margin, max(errors) + margin]
+    return chart(f"front-{part}", traces, **titled(title), **axes, shapes=shapes)
 
 
 def _trace(trials: Sequence[Trial], task: Task, part: str, name: str, lines: bool = False, **style: Any) -> Json:

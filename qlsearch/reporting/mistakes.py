@@ -82,10 +82,12 @@ def error_map(truth: Truth, answers: Arrays, errors: np.ndarray, targets: Target
         "map",
         traces,
         **titled("Errors across the site"),
+        margin={"t": 72 if buttons else 36},
         xaxis={"ticksuffix": " m"},
         yaxis={"ticksuffix": " m", "scaleanchor": "x"},
         coloraxis=colors | {"colorbar": {"ticksuffix": " m", "thickness": 12, "outlinewidth": 0}},
-        updatemenus=[{"buttons": buttons, "x": 1, "y": 1, "yanchor": "bottom", "bgcolor": "#fff"}] * bool(buttons),
+        updatemenus=[{"buttons": buttons, "x": 0, "xanchor": "left", "y": 1.01, "yanchor": "bottom", "bgcolor": "#fff"}]
+        * bool(buttons),
         showlegend=False,
     )
 

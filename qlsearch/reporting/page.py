@@ -27,8 +27,8 @@ def page(study: Study, numbers: dict[str, int], remarks: Sequence[str], analysis
         section(
             f"Recommended: trial {recommended.number}, {describe_network(recommended.params)}",
             tag("div", *_cards(scorer, recommended, roles["reference"]), kind="cards"),
-            tag("ul", *(tag("li", remark) for remark in remarks)),
             drawing(recommended, study.setting),
+            tag("ul", *(tag("li", remark) for remark in remarks)),
         ),
         front_section(study.standing(), roles, sorensen_baseline(study.store, data)),
         mistakes_section(scorer, roles),
@@ -44,8 +44,9 @@ def page(study: Study, numbers: dict[str, int], remarks: Sequence[str], analysis
         sections += [sensitivity_section(analysis), combinations_section(analysis)]
     sections += [depth_section(analysis), devices_section({s.name: s.standing() for s in (study, *study.siblings())})]
     about = (
-        f"{data.name}{' (simulated)' * data.simulated}: {train:,} rows to train, {rank + confirm:,} to calibrate and "
-        f"{test:,} to test. {len(trials):,} trials on {problem.device_name}. Budgets: {problem.budgets}."
+        f"The {'simulated ' * data.simulated}data “{data.name}” has {train:,} rows to train, {rank + confirm:,} to "
+        f"calibrate and {test:,} to test. {len(trials):,} trials on {problem.device_name}. "
+        f"Budgets: {problem.budgets}."
     )
     return document(f"{study.name} - qlsearch", tag("h1", study.name), note(about), *sections)
 
@@ -57,7 +58,7 @@ def _cards(scorer: Scorer, trial: Trial, reference: Trial) -> Iterator[Html]:
         return tag("div", title, tag("strong", figure), tag("small", detail))
 
     def interval(low: str, high: str) -> str:
-        return f"95% interval {low} to {high}"
+        return f"95% interval {low} to {high}" if low != high else "no interval: the test rows all agree"
 
     def signed(change: float) -> str:
         return f"{change:+.2f} m" if scorer.task.name == "localization" else f"{100 * change:+.2f} points"

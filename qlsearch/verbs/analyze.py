@@ -36,17 +36,16 @@ def analyze(
     options = DeviceOptions(threads=threads, accelerator=accelerator)
     if device is None and options != DeviceOptions():
         raise InputError("--threads and --accelerator describe a device, so give --device too.")
-    return analysis_of(open_study(study, storage, artifacts), trial, device, options)
+    return _analysis(open_study(study, storage, artifacts), trial, device, options)
 
 
-def analysis_of(
-    study: Study, number: int | None = None, spec: str | None = None, options: DeviceOptions = DeviceOptions()
-) -> dict[str, Any]:
+def _analysis(study: Study, number: int | None, spec: str | None, options: DeviceOptions) -> dict[str, Any]:
     trial = default_trial(standing_with_front(study)) if number is None else chosen_trial(study, number)
-    data, classical = study.problem.data, classical_baselines(study.store, study.problem.data)
+    data = study.problem.data
     with closing(_own_device(study) if spec is None else connect(spec, options)) as device:
         meter = Meter(study.setting, study.database, device)
         variants = Variants(trial, study.judge.scorer, meter)
+        classical = classical_baselines(study.store, data)
         baselines = [*classical.baselines, *_compared(study, variants)] if data.is_survey else []
         return {
             "study": study.name,

@@ -6,7 +6,7 @@ from qlsearch.errors import InputError
 from qlsearch.files import written_atomically
 from qlsearch.reporting.page import page
 from qlsearch.search.study import DEFAULT_STORAGE
-from qlsearch.verbs.analyze import analysis_of
+from qlsearch.verbs.analyze import analyze
 from qlsearch.verbs.opening import Place, open_study
 from qlsearch.verbs.summary import summarize
 
@@ -26,7 +26,7 @@ def report(
     opened = open_study(study, storage, artifacts)
     summary = summarize(opened)
     numbers = {role: row["trial"] for role, row in summary.compared.items()}
-    text = page(opened, numbers, summary.remarks, analysis_of(opened))
+    text = page(opened, numbers, summary.remarks, analyze(opened.name, storage=storage, artifacts=artifacts))
     with written_atomically(path) as partial:
         partial.write_text(text, "utf-8")
     return path
