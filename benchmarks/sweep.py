@@ -30,9 +30,8 @@ def main(rows: int) -> None:
         tracemalloc.stop()
         policies = math.prod(len(threshold_grid(column, (0, 1), GRID_STEPS)) + 1 for column in doubts.T) - 1
         rate = f"{policies:,} policies, {policies / np.median(seconds) / 1e6:.1f} million a second"
-        print(
-            f"{gates} exits: {np.median(seconds):.3f} s, {peak / 1e6:.0f} MB; {rate if gates <= EXACT_GATES else 'greedy'}"
-        )
+        cost = f"{np.median(seconds):.3f} s, {peak / 1e6:.0f} MB"
+        print(f"{gates} exits: {cost}; {rate if gates <= EXACT_GATES else 'greedy'}")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

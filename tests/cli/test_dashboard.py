@@ -35,7 +35,7 @@ def test_the_dashboard_plots_the_front_and_the_infeasible_trials(images, page, t
             plot = page.locator(".js-plotly-plot[id*=pareto]")
             plot.locator(".point").first.wait_for(timeout=90_000)
             traces = plot.evaluate("plot => plot.data.map(trace => [trace.hovertemplate, trace.x.length])")
-            assert {"calibration_error", "latency_ms"} <= set(plot.locator("text").all_text_contents())
+            assert {"calibration_error", "latency_ms"} <= set(page.get_by_role("combobox").all_text_contents())
             assert sum(count for label, count in traces if "Infeasible" in label) > 0
             assert sum(count for label, count in traces if "Best" in label) >= len(found.front)
 
