@@ -18,6 +18,7 @@ from qlsearch.policy.policy import Method
 
 # No answer is surer than this, so a threshold of 0 runs a head without letting it answer. Timing relies on that.
 LEAST_UNCERTAINTY = 1e-7
+_FEW_OUTPUTS, _LONG_ROW = 16, 128
 
 
 def probabilities(graph: Subgraph, logits: Tensor, leaf: Leaf, class_count: int) -> Tensor:
@@ -94,6 +95,14 @@ def _largest(graph: Subgraph, row: Tensor, *, keep_axis: bool = True) -> Tensor:
 
 
 def _affine(graph: Subgraph, row: Tensor, matrix: Sequence[Any] | np.ndarray, offset: float = 0) -> Tensor:
+    if len(matrix) <= _FEW_OUTPUTS and row.shape[1] >= _LONG_ROW and not offset:
+        # With few outputs, XNNPACK's dense kernel waits on each addition in turn. Its sum doesn't.
+        terms = graph.op(
+            "MUL", row, graph.constant([matrix]), shape=(1, *np.shape(matrix)), options=schema.MulOptionsT()
+        )
+        return graph.op(
+            "SUM", terms, graph.constant([2], INT), shape=(1, len(matrix)), options=schema.ReducerOptionsT()
+        )
     weights, bias = graph.constant(matrix), graph.constant([offset] * len(matrix))
     options = schema.FullyConnectedOptionsT()
     return graph.op("FULLY_CONNECTED", row, weights, bias, shape=(1, len(matrix)), options=options)

@@ -97,6 +97,8 @@ class Planner:
             return ()
         cuts = cut_points(graph)
         heads = list(self.space.exits.fixed)
+        if not heads and cuts and len(graph.shapes[cuts[-1]]) == 1:
+            cuts.pop()  # a head there would only repeat the output layer
         if cuts and not heads:
             # Without the output layer, whose size differs between specialists, which must all be cut alike.
             reached = np.array([flops(graph.between(INPUT, cut)) for cut in cuts])

@@ -13,6 +13,7 @@ from qlsearch.search.choices import Chooser
 
 _INFORMED_TRIES = 8  # then at random: TPE keeps to what it knows, which may be exhausted or over budget
 _TRIES = 300
+_MOST_REPEATS = 30  # in a row, after which the choices count as exhausted
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,16 @@ def proposals(
         distributions = {name: CategoricalDistribution(choices[name]) for name in params}
         fields = {"values": each.values, "constraints": {"budgets": each.overshoot}}
         study.add_trial(optuna.trial.create_trial(params=params, distributions=dict(distributions), **fields))  # type: ignore[arg-type]
+    offered: list[Params] = []
+    repeats = 0
     for number in range(_TRIES):
         if number == _INFORMED_TRIES:
             study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed))
         chooser = Chooser(study.ask(), fixed())
         choose(chooser)
-        yield chooser.chosen
+        repeats = repeats + 1 if chooser.chosen in offered else 0
+        if repeats > _MOST_REPEATS:
+            return
+        if not repeats:
+            offered.append(chooser.chosen)
+            yield chooser.chosen
