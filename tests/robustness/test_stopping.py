@@ -85,7 +85,7 @@ def test_a_killed_training_process_fails_only_its_trial(search):
 def test_a_diverging_loss_is_named(tmp_path):
     pixels, labels = shape_images(3000, 0)
     inputs = pixels.reshape(3000, -1) * np.float32(1e-10)
-    inputs[1] = 3e38  # finite, but not once it is scaled as the other rows need
+    inputs[2:6] = 3e38  # outliers that the sampled statistics miss, so that they overflow when scaled
     space = write_space(tmp_path / "space.yaml", SPACE)
     search = {"storage": tmp_path / "qlsearch.db", "study": "diverging"}
     with pytest.raises(qlsearch.QlsearchError, match="Training diverged"):
