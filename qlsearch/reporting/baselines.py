@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ MOST_NEIGHBOUR_ROWS = 50_000
 MOST_SUPPORT_ROWS = 4_000  # fitting grows faster than the square of this
 MOST_SUPPORT_CLASSES = 500  # there is a machine for every pair
 _MOST_RANKING_ROWS = 1_000
-_PENALTIES = (1.0, 10.0, 100.0)
+# C, and gamma in units of scikit-learn's "scale"
+_MACHINES = tuple(product((1.0, 10.0), (1.0, 0.3, 0.1)))
 _TUBE = 0.01  # of the site's standard deviation; scikit-learn's 0.1 would ignore errors of many metres on a campus
 _BLOCK_ROWS = 2_048
 
@@ -31,7 +33,7 @@ class Classical(Frozen):
 def classical_baselines(store: Store, data: DataSummary) -> Classical:
     if not data.is_survey:
         return Classical()
-    key = digest("classical", data.key, MOST_NEIGHBOUR_ROWS, MOST_SUPPORT_ROWS, MOST_SUPPORT_CLASSES)
+    key = digest("classical", data.key, _MACHINES, MOST_NEIGHBOUR_ROWS, MOST_SUPPORT_ROWS, MOST_SUPPORT_CLASSES)
     return Classical.model_validate_json(store.note(key, lambda: _fitted(store.dataset(data)).model_dump_json()))
 
 
@@ -44,7 +46,7 @@ def _fitted(dataset: Dataset) -> Classical:
         notes.append(f"The SVM is left out: it would take too long with over {MOST_SUPPORT_CLASSES} classes.")
     else:
         name = "SVM" if data.targets.origin is None else "SVR"
-        baselines.append(tuned(name + " (C={:g})", _support_vectors, _PENALTIES, MOST_SUPPORT_ROWS))
+        baselines.append(tuned(name + " (C={0[0]:g}, gamma={0[1]:g}x)", _support_vectors, _MACHINES, MOST_SUPPORT_ROWS))
     return Classical(baselines=tuple(baselines), notes=tuple(notes))
 
 
@@ -75,7 +77,7 @@ def _neighbours(dataset: Dataset, known: np.ndarray, asked: np.ndarray, count: i
     return voted(dataset.truth[nearest], bool(dataset.summary.targets.zones))
 
 
-def _support_vectors(dataset: Dataset, known: np.ndarray, asked: np.ndarray, penalty: float) -> Arrays:
+def _support_vectors(dataset: Dataset, known: np.ndarray, asked: np.ndarray, setting: tuple[float, float]) -> Arrays:
     """A regression for each coordinate, and a classifier for the zone or the label."""
     from sklearn.compose import TransformedTargetRegressor
     from sklearn.dummy import DummyClassifier
@@ -84,9 +86,10 @@ def _support_vectors(dataset: Dataset, known: np.ndarray, asked: np.ndarray, pen
     from sklearn.preprocessing import StandardScaler
     from sklearn.svm import SVC, SVR
 
+    penalty, sharpness = setting
     targets, truth, scans = dataset.summary.targets, dataset.truth[known], dataset.inputs[known].astype(float)
     # The kernel comes from one matrix product, which is many times faster than libsvm's own loop over the APs.
-    kernel = partial(rbf_kernel, Y=scans, gamma=1 / (scans.var(axis=0).sum() or 1))
+    kernel = partial(rbf_kernel, Y=scans, gamma=sharpness / (scans.var(axis=0).sum() or 1))
     similarities = kernel(scans)
 
     def classifier(labels: np.ndarray) -> Any:

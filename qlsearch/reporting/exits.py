@@ -21,7 +21,8 @@ def sensitivity_section(analysis: Analysis) -> Html:
             }
             for method in methods
         ]
-        without = [rule("y", plain[figure] * factor, "without exits")]
+        is_estimated = figure == "latency_ms" and plain["estimated"]
+        without = [rule("y", plain[figure] * factor, "without exits" + " (estimated)" * is_estimated)]
         return chart(name, traces, **titled(title), xaxis=titled("threshold"), yaxis=axis, shapes=without)
 
     errors, times = error_axis(analysis["task"], "calibration"), titled("mean latency", ticksuffix=f" {unit}")

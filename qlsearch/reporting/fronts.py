@@ -19,6 +19,7 @@ _MARKERS = {
     "best without exits": {"symbol": "square-open", "size": 15, "color": GREEN, "line": {"width": 2}},
 }
 _FAR = 30  # a budget this many times the slowest trial would squeeze the front into a corner
+_TWO_COLUMNS = {"entrywidthmode": "fraction", "entrywidth": 0.49}
 _FIGURES = ["trial", "calibration", "test error", "mean", "p95", "work", "size", "exits", "network"]
 
 
@@ -66,7 +67,7 @@ def _front_chart(standing: Standing, roles: dict[str, Trial], part: str, baselin
     times, shapes = [trial.latency_ms for trial in standing.trials], []
     if (budget := budgets.limits.get("time")) is not None:
         is_far = budget > _FAR * max(times)
-        shapes.append(rule("x", budget, f"budget {budgets.describe('time')}" + ", far right" * is_far, ORANGE))
+        shapes.append(rule("x", budget, f"budget {budgets.describe('time')}" + " →" * is_far, ORANGE))
         times += [] if is_far else [budget]
     errors = [getattr(trial, f"{part}_error") for trial in standing.trials]
     if baseline:
@@ -76,7 +77,7 @@ def _front_chart(standing: Standing, roles: dict[str, Trial], part: str, baselin
     title = "On calibration, where every choice is made" if part == "calibration" else "On the test part, only reported"
     axes = {"xaxis": latency_axis(times), "yaxis": error_axis(task.name, part)}
     axes["yaxis"]["range"] = [min(errors) - margin, max(errors) + margin]
-    return chart(f"front-{part}", traces, **titled(title), **axes, shapes=shapes)
+    return chart(f"front-{part}", traces, **titled(title), **axes, shapes=shapes, legend=_TWO_COLUMNS)
 
 
 def _trace(trials: Sequence[Trial], task: Task, part: str, name: str, lines: bool = False, **style: Any) -> Json:

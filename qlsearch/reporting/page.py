@@ -45,7 +45,7 @@ def page(study: Study, numbers: dict[str, int], remarks: Sequence[str], analysis
     sections += [depth_section(analysis), devices_section({s.name: s.standing() for s in (study, *study.siblings())})]
     about = (
         f"The {'simulated ' * data.simulated}data “{data.name}” has {train:,} rows to train, {rank + confirm:,} to "
-        f"calibrate and {test:,} to test. {len(trials):,} trials on {problem.device_name}. "
+        f"calibrate and {test:,} to test. {len(trials):,} trial(s) on {problem.device_name}. "
         f"Budgets: {problem.budgets}."
     )
     return document(f"{study.name} - qlsearch", tag("h1", study.name), note(about), *sections)

@@ -35,7 +35,7 @@ class CDeepArch(Family):
             betas=tuple(chosen[f"beta{number}"] for number in (1, 2, 3)),
             **{name: chosen[name] for name in ("alpha", "separation", "late_pooling", "activations")},
         )
-        layers = size_layers(start, design, chosen.get("most_outputs", len(data.targets.classes)))
+        layers = size_layers(start, design, chosen["most_outputs"])
         sketch = drawn(start, design, [layer.convolution for layer in layers])
         sketch.add("Dropout", rate=0.3)
         return sketch
