@@ -28,8 +28,11 @@ def find_groups(samples: Samples, truth: Truth, has_positions: bool) -> tuple[np
         elif len(samples) >= 2 * len(points):
             groups, strata, unit = point_of, truth.zones, "points"
         else:  # scanned while walking: the next scan has other coordinates, and is a near-copy all the same
-            cells = np.floor(points / (4 * spacing(points)))
-            groups, strata, unit = np.unique(cells, axis=0, return_inverse=True)[1][point_of], truth.zones, "patches"
+            for side in np.array([4, 3, 2, 1]) * spacing(points):  # smaller where a small site would have too few
+                patch_of = np.unique(np.floor(points / side), axis=0, return_inverse=True)[1]
+                if patch_of.max() + 1 >= FEWEST_POINTS:
+                    break
+            groups, strata, unit = patch_of[point_of], truth.zones, "patches"
     elif samples.inputs.ndim <= 3:  # scans and sensor windows are recorded in runs
         groups, strata, unit = _bursts(samples, truth.labels), truth.labels, "bursts"
     else:

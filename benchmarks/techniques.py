@@ -1,0 +1,103 @@
+"""What each technique adds alone to a user's model in int8, at equal accuracy. All errors are calibration errors.
+
+python -m benchmarks techniques STORAGE [--study NAME]     after `keras_model`, whose study and tolerance it uses
+"""
+
+import argparse
+import dataclasses
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import invoking, side_by_side
+from qlsearch.devices.host import Host
+from qlsearch.devices.protocol import DeviceOptions
+from qlsearch.runtime.points import controls
+from qlsearch.runtime.runner import Runner
+from qlsearch.search.assessing import Assessor
+from qlsearch.search.blueprint import Network, Params
+from qlsearch.search.choices import Chooser, choose_additions, choose_backbone
+from qlsearch.search.combining import fastest_mix, with_scouts
+from qlsearch.search.measuring import Meter, linked
+from qlsearch.search.planning import Planner
+from qlsearch.search.standing import Standing
+from qlsearch.search.study import Study
+from qlsearch.search.trial import Trial
+from qlsearch.search.worker.client import Worker
+from qlsearch.verbs.opening import open_study
+
+TWO_EXITS = {"heads": 2, "head1.placement": 0.15, "head2.placement": 0.5}
+STUDENT = {"backbone": "cnn", "round": 1}
+
+
+def networks(study: Study, assessor: Assessor, worker: Worker) -> dict[str, Network | None]:
+    def built(changes: Params, precision: str = "int8") -> Network:
+        chooser = Chooser(None, {"backbone": "model"} | changes)
+        choose_backbone(chooser, study.problem)
+        choose_additions(chooser, study.problem)
+        blueprint = Planner(study.setting).plan(chooser.params)
+        network = worker.call("build", study.store, study.problem.data, blueprint, precision, study.problem.seed, True)
+        return network.model_copy(update={"params": chooser.params | {"precision": precision}})
+
+    whole, exits, student, undistilled = (
+        built({}),
+        built(TWO_EXITS),
+        built(STUDENT),
+        built(STUDENT | {"distilled": False}),
+    )
+    return {
+        "int8": whole,
+        **{precision: built({}, precision) for precision in ("float32", "float16", "dynamic")},
+        "quantization-aware": built({"technique": "quantization_aware"}),
+        "magnitude pruning, 50%": built({"technique": "sparsity 0.5"}),
+        "16 clusters": built({"technique": "clusters 16"}),
+        "75% of the channels": built({"model.keep": 0.75, "round": 1}),
+        "50% of the channels": built({"model.keep": 0.5, "round": 1}),
+        "two exits, frozen": exits,
+        "two exits, joint": built(TWO_EXITS | {"head_training": "joint"}),
+        "two exits, precision per stage": fastest_mix([exits, built(TWO_EXITS, "float32")], assessor),
+        "student": student,
+        "student, not distilled": undistilled,
+        "that student as a scout": with_scouts(whole, (student,)),
+        "scout, not distilled": with_scouts(whole, (undistilled,)),
+    }
+
+
+def main(storage: Path, study: str | None) -> None:
+    opened = open_study(study, storage, None)
+    judge, setting, reference = opened.judge, opened.setting, opened.standing().reference
+    assessor = Assessor(judge, Meter(setting, opened.database, Host(DeviceOptions())))
+    with Worker() as worker:
+        made = networks(opened, assessor, worker)
+
+    def best(network: Network) -> Trial:
+        trials = assessor.trials(network, Standing([reference], judge), always=True)
+        enough = [trial for trial in trials if judge.is_tolerable(trial.calibration_error, reference)]
+        return min(enough, key=lambda t: t.latency_ms) if enough else min(trials, key=lambda t: t.calibration_error)
+
+    trials = {name: best(network) for name, network in made.items() if network}
+    exits = opened.problem.space.exits.model_copy(update={"temperature": False})
+    problem = opened.problem.model_copy(update={"space": opened.problem.space.model_copy(update={"exits": exits})})
+    judge.scorer.setting = dataclasses.replace(setting, problem=problem)
+    trials["scout, no temperature"] = best(made["that student as a scout"])
+
+    files = {name: linked(setting, trial.network, trial.policy.method) for name, trial in trials.items()}
+    runners = {name: Runner(file) for name, file in files.items()}
+    for name, runner in runners.items():
+        runner.feed(controls({"contexts": ()}, trials[name].policy.thresholds))
+    rows = setting.dataset.inputs[setting.data.rank][::3]
+    times = side_by_side({name: invoking(runner, rows) for name, runner in runners.items()}, rounds=3)
+    print(f"The model has {reference.calibration_error:.2%}; the tolerance is {judge.preferences.max_drop:.2%}.")
+    for name in made | trials:
+        if trial := trials.get(name):
+            kept = "" if judge.is_tolerable(trial.calibration_error, reference) else "beyond the tolerance"
+            gain, zipped = np.median(times["int8"] / times[name]), len(zlib.compress(files[name])) / 1000
+            print(f"{name:32}{trial.calibration_error:7.2%}{gain:7.2f}x{zipped:7.0f} KB zipped  {kept}")
+        else:
+            print(f"{name:32}one precision is fastest in every stage")
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("storage", type=Path)
+    parser.add_argument("--study")
