@@ -18,6 +18,9 @@ from qlsearch.search.standing import Judge, Standing
 from qlsearch.search.trial import Trial, file_thresholds, trial_key
 
 TRIALS_ALONG_FRONT = 5
+_ENERGY_ADVICE = (
+    "RAPL needs root, and a phone must not be charging. For an estimate, give its watts, as in --power 2.5."
+)
 _SLOW_MS = 0.3  # beyond this, the methods' own costs are lost in the noise, and one of them is timed for all
 
 
@@ -88,7 +91,7 @@ class Assessor:
             test_zone_rate=zone_rate(tested, self.setting.dataset.truth[self.setting.data.test]),
         )
         if unknown := limits.keys() - trial.use(self.problem).keys():
-            advice = "Give its power draw, such as --power 2.5, for an estimate." if "energy" in unknown else ""
+            advice = _ENERGY_ADVICE if "energy" in unknown else ""
             raise InputError(f"{meter.device.name} can't measure {' or '.join(sorted(unknown))}. {advice}")
         return trial
 

@@ -71,7 +71,9 @@ def fitted_to(model: Trained, dataset: Dataset, scaling: InputScaling, store: St
 
         return _diagnosis(guess, dataset.inputs[rows].astype(np.float32), dataset.truth.labels[rows], scaling, data)
 
-    if trouble := store.note(digest("diagnosis", model.weights, data.key, scaling), diagnose):
+    if trouble := store.note(
+        digest("diagnosis", model.weights, data.key, scaling.model_dump(exclude_unset=True)), diagnose
+    ):
         raise InputError(trouble)
     return Trained(graph=graph, weights=model.weights)
 
@@ -110,7 +112,7 @@ def _diagnosis(
     accuracy, chance = np.mean(given == labels), np.unique(labels, return_counts=True)[1].max() / len(labels)
     is_near_chance = accuracy < chance + _NEAR_CHANCE * (1 - chance) and accuracy < 0.9
     # A ReLU net often half works at the wrong scale, so a default scaling is questioned even above chance.
-    is_default = scaling.model_copy(update={"input_missing": None}) == InputScaling()
+    is_default = scaling.model_fields_set <= {"input_missing"}
     if not is_near_chance and (not is_default or accuracy > 1 - _CLEARLY_BETTER):
         return ""
     causes = {
