@@ -3,8 +3,8 @@
 import socket
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from filelock import ReadWriteLock
@@ -61,6 +61,7 @@ class Search:
         # Training shares this machine's cores, and timing has them alone.
         self.cores = ReadWriteLock(locks / f"cores-{digest(socket.gethostname())}.db")
         self._assessing_seconds = 0.0
+        self._refusal = ""
         self._binding: set[Kind] = set()
 
     @property
@@ -100,9 +101,7 @@ class Search:
                 f"Nothing meets the budgets. The nearest miss is {name} ({describe_network(params)}): "
                 f"{describe_miss(use, budgets)}. Raise the budget, or search a space with smaller networks."
             )
-        reasons = [a.reason for a in attempts if a.reason] or (
-            [self.screen.impossible] if self.screen.impossible else []
-        )
+        reasons = list(filter(None, [self.screen.impossible, *(a.reason for a in attempts), self._refusal]))
         why = f"The last one failed: {reasons[-1]}" if reasons else "Allow more --time or --networks."
         raise QlsearchError(f"No network was finished and timed. {why}")
 
@@ -155,9 +154,10 @@ class Search:
         if not self.screen.may_be_too_slow(attempt, self.study.trials()):
             return None
         shape = self._built(attempt, train=False)
-        with self.cores.write_lock():
+        use: dict[Kind, float] = {**attempt.least_use, "time": 0.0}
+        with self._timing():
             timings = self.assessor.meter.paths(shape, Policy(thresholds=(0.0,) * level_count(shape.tree)))
-        use: dict[Kind, float] = {**attempt.least_use, "time": min(timing.ms for timing in timings.values())}
+            use["time"] = min(timing.ms for timing in timings.values())
         if use["time"] <= self.problem.budgets.limits["time"] * 1.05:
             return None
         self._note_binding(use)
@@ -186,7 +186,7 @@ class Search:
         for sibling in self.study.siblings() if not self.study.trials() else ():
             for trial in sibling.standing().portable:
                 self._say(f"timing {describe_network(trial.params)}")
-                with self.cores.write_lock(), suppress(NotMeasuredError):
+                with self._timing():
                     self.study.record([self.assessor.trial(trial.network, trial.policy)])
 
     def _catch_up(self) -> int:
@@ -199,7 +199,7 @@ class Search:
         twins: dict[str, list[Network]] = defaultdict(list)
         for network in built if self.problem.space.compression.per_stage else ():
             twins[network.weights_key].append(network)
-        with self.cores.write_lock(), suppress(NotMeasuredError):
+        with self._timing():
             mixes = [fastest_mix(group, self.assessor) for group in twins.values()]
             self._assess([*filter(None, mixes), *self.scouting.promising(self.study.standing())], always=False)
         self._assessing_seconds = max(0.7 * self._assessing_seconds, time.monotonic() - start)
@@ -213,11 +213,20 @@ class Search:
             if key in assessed or (self.seconds_left < 0 and self.study.standing().front):
                 continue
             self._say(f"timing {describe_network(network.params)}")
-            with self.cores.write_lock(), suppress(NotMeasuredError):
+            with self._timing():
                 self.study.record(self.assessor.trials(network, self.study.standing(), always=always))
             self.study.mark_assessed(key)
             any_new = True
         return any_new
+
+    @contextmanager
+    def _timing(self) -> Iterator[None]:
+        """A file that the device can't time is left out."""
+        try:
+            with self.cores.write_lock():
+                yield
+        except NotMeasuredError as error:
+            self._refusal = str(error)
 
     def _say(self, doing: str) -> None:
         attempts = read_attempts(self.study.database, self.problem)

@@ -114,3 +114,22 @@ def test_no_quantize_keeps_float32_and_labels_can_be_the_target(survey, tmp_path
 def test_bad_input_is_named(tmp_path, arguments, message):
     with pytest.raises(qlsearch.InputError, match=message):
         qlsearch.optimize(**arguments, storage=tmp_path / "studies.db")
+
+
+def test_sensor_windows_as_arrays(tmp_path):
+    """Two channels in very different units; only the small one tells the classes apart."""
+    random, labels = np.random.default_rng(0), np.arange(900) % 3
+    wave = 0.01 * np.sin(np.arange(64) * (labels[:, None] + 1) / 3 + random.uniform(0, 6, (900, 1)))
+    windows = np.stack([random.normal(1000, 50, wave.shape), wave], axis=2).astype(np.float32)
+    space = {
+        "backbones": {"cnn": {"width": 8}},
+        "compression": {"precisions": "int8"},
+        "training": {"examples": 10_000},
+    }
+    storage = tmp_path / "studies.db"
+    found = qlsearch.optimize(
+        (windows, labels), space=write_space(tmp_path / "s.yaml", space), networks=1, storage=storage
+    )
+    assert found.recommended["test_error"] < 0.05
+    answers = qlsearch.predict(qlsearch.export(tmp_path / "bundle", storage=storage), windows[:30])
+    assert np.mean(answers["label"].astype(int) == labels[:30]) > 0.9
