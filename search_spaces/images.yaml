@@ -30,4 +30,4 @@ training:
   most_flops: 1e11 # shortens the first round of a costly network
   rounds: 6
   learning_rate: 0.008
-  augmentation: [none, shift, shift_flip]
+  augmentation: [auto, none, shift, shift_flip] # auto: none with plenty of rows, else shift

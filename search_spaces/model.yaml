@@ -37,5 +37,5 @@ training:
   most_flops: 1e11 # shortens the first round of a costly network
   rounds: 6
   learning_rate: 0.008
-  augmentation: [shift_flip, none, shift, scans] # those that suit the data
+  augmentation: auto # by the kind and amount of data; or any of none, shift, shift_flip and scans
   distillation: true

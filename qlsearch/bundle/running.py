@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -17,25 +16,30 @@ _SLOW_ROW_SECONDS = 1e-4  # below this, threads spend their time waiting for eac
 _COPIES_BYTES = 400_000_000  # each thread loads the model anew
 
 
-def run_rows(
-    model: bytes, rows: np.ndarray, controls: Feed | None = None, skip: Sequence[str] = ()
-) -> dict[str, np.ndarray]:
-    announce_quietly()
-    runner = Runner(model)
-    runner.run_rows(rows[:1], controls)
-    start = time.perf_counter()
-    runner.run_rows(rows[:_SAMPLE_ROWS], controls)
-    threads = min(os.cpu_count() or 1, 8, len(rows) // 64, _COPIES_BYTES // len(model))
-    if threads < 2 or time.perf_counter() - start < _SAMPLE_ROWS * _SLOW_ROW_SECONDS:
-        return runner.run_rows(rows, controls, skip)
-    runners = [runner, *(Runner(model) for _ in range(threads - 1))]
-    with ThreadPoolExecutor(threads) as pool:
+class RowRunner:
+    def __init__(self, model: bytes) -> None:
+        announce_quietly()
+        self.model, self.runners = model, [Runner(model)]
+
+    def __call__(self, rows: np.ndarray, controls: Feed | None = None) -> dict[str, np.ndarray]:
+        first = self.runners[0]
+        first.run_rows(rows[:1], controls)
+        start = time.perf_counter()
+        first.run_rows(rows[:_SAMPLE_ROWS], controls)
+        threads = min(os.cpu_count() or 1, 8, len(rows) // 64, _COPIES_BYTES // len(self.model))
+        if threads < 2 or time.perf_counter() - start < _SAMPLE_ROWS * _SLOW_ROW_SECONDS:
+            return first.run_rows(rows, controls)
+        self.runners += [Runner(self.model) for _ in range(threads - len(self.runners))]
         parts: list[dict[str, np.ndarray]] = []
-        for block in np.array_split(rows, max(1, len(rows) // (threads * 64))):  # in blocks, so that Ctrl-C is heard
-            parts += pool.map(
-                lambda own, some: own.run_rows(some, controls, skip), runners, np.array_split(block, threads)
-            )
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        with ThreadPoolExecutor(threads) as pool:
+            for block in np.array_split(rows, len(rows) // (threads * 64)):  # in blocks, so that Ctrl-C is heard
+                shares = np.array_split(block, threads)
+                parts += pool.map(lambda runner, share: runner.run_rows(share, controls), self.runners, shares)
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def run_rows(model: bytes, rows: np.ndarray, controls: Feed | None = None) -> dict[str, np.ndarray]:
+    return RowRunner(model)(rows, controls)
 
 
 @cache

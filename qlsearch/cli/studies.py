@@ -64,10 +64,12 @@ def print_summary(summary: Summary, arguments: dict[str, Any]) -> None:
 
     storage = ["--storage", shown_storage(arguments["storage"])] if "storage" in arguments else []
     artifacts = ["--artifacts", arguments["artifacts"]] if "artifacts" in arguments else []
-    export = ["qlsearch", "export", "--study", summary.study, *storage, *artifacts, "--out", "bundle"]
+    where = ["--study", summary.study, *storage, *artifacts]
+    export, report = ["qlsearch", "export", *where, "--out", "bundle"], ["qlsearch", "report", *where]
+    dashboard = ["qlsearch", "dashboard", *storage]
     print(
         "\nNext:",
-        *(plain(f"  {shlex.join(words)}") for words in (export, ["qlsearch", "dashboard", *storage])),
+        *(plain(f"  {shlex.join(words)}") for words in (export, report, dashboard)),
         sep="\n",
     )
 

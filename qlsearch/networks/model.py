@@ -30,6 +30,10 @@ def build_model(
     return library.Model(tensors[INPUT], ends if len(ends) > 1 else ends[0])
 
 
+def has_gpu() -> bool:
+    return bool(tf.config.list_physical_devices("GPU"))
+
+
 def weights_of(model: keras.Model) -> Weights:
     return {layer.name: layer.get_weights() for layer in model.layers if layer.weights}
 

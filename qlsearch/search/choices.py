@@ -10,6 +10,7 @@ from qlsearch.search.blueprint import Params
 from qlsearch.search.problem import Problem
 
 MODEL = "model"
+PLENTY_OF_ROWS = 30_000
 
 
 class Chooser:
@@ -35,6 +36,8 @@ class Chooser:
 def backbone_names(problem: Problem) -> list[str]:
     backbones = problem.space.backbones
     names = [name for name, family in backbones.families().items() if family.suits(problem.data)]
+    if not problem.data.is_survey:  # the likeliest family first
+        names.sort(key=lambda name: name == "dense")
     if problem.model:
         names.append(MODEL)
     if not names:
@@ -55,11 +58,20 @@ def choose_backbone(choose: Chooser, problem: Problem) -> None:
     if not routing:
         raise InputError("This space routes by context, and the data has none. Give them with --contexts FILE.")
     is_routed = name != MODEL and choose("routed", routing)
-    suited = ("scans",) if data.is_survey else ("shift", "shift_flip")[: len(data.input_shape) - 1]
-    choose("augmentation", [kind for kind in space.training.augmentation if kind in ("none", *suited)] or ["none"])
+    choose("augmentation", _augmentations(problem))
     choose("learning_rate", space.training.learning_rate)
     if problem.model and not is_routed:
         choose("distilled", space.training.distillation)
+
+
+def _augmentations(problem: Problem) -> list[str]:
+    data = problem.data
+    suited = ("none", *(("scans",) if data.is_survey else ("shift", "shift_flip")[: len(data.input_shape) - 1]))
+    # A compact net can't memorise plenty of rows. A flip may change the class, unless a teacher labels the result.
+    has_plenty = data.train.stop >= PLENTY_OF_ROWS and not data.is_survey
+    likeliest = "none" if has_plenty else (suited if problem.model else suited[:2])[-1]
+    listed = dict.fromkeys(likeliest if kind == "auto" else kind for kind in problem.space.training.augmentation)
+    return [kind for kind in listed if kind in suited] or ["none"]
 
 
 def choose_additions(choose: Chooser, problem: Problem) -> None:

@@ -88,7 +88,7 @@ class Training(Frozen):
     most_flops: Annotated[float, Field(gt=0)] = 4e11  # forward FLOPs of a first round, which shortens it for big nets
     rounds: Annotated[int, Field(ge=1, le=12)] = 5
     learning_rate: Choices[Annotated[float, Field(gt=0, le=1)]] = (0.005,)
-    augmentation: Choices[Augmentation] = ("none",)
+    augmentation: Choices[Literal["auto", Augmentation]] = ("none",)
     distillation: Choices[bool] = (True,)
 
 

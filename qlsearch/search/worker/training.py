@@ -8,18 +8,20 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
+from qlsearch.bundle.running import RowRunner
+from qlsearch.convert.stage import convert_stage
 from qlsearch.data.dataset import Dataset
 from qlsearch.data.examples import Examples, Pair
 from qlsearch.graph.channels import narrowed, pruned
 from qlsearch.graph.graph import INPUT, Graph, Layer, Weights
 from qlsearch.networks.fit import Batches, fit
-from qlsearch.networks.model import predictor
+from qlsearch.networks.model import has_gpu, predictor
 from qlsearch.search.blueprint import Blueprint, Member
 from qlsearch.search.store import Store
 from qlsearch.values import digest
 
 FEATURE_CACHE_BYTES = 500_000_000  # past this, frozen features are computed again on each pass
-TAUGHT_EXAMPLES = 150_000  # the teacher labels about this many augmented examples, once, for every student
+TAUGHT_EXAMPLES = 400_000  # the teacher labels about this many augmented examples, once, for every student
 TEACHER_SHARE, TEACHER_TEMPERATURE = 0.8, 1.5
 FINE_TUNING_RATE = 0.3  # of the learning rate, for weights that were trained some other way
 TECHNIQUE_RATE = 0.05
@@ -161,5 +163,10 @@ class Trainer:
 
     @cached_property
     def _teacher_logits(self) -> Callable[[np.ndarray], np.ndarray]:
+        """Through LiteRT, which on a CPU is faster than TensorFlow even one row at a time."""
         assert self.teacher
-        return predictor(self.teacher.graph, self.store.weights(self.teacher.weights), self.examples.batch)
+        graph, weights = self.teacher.graph, self.store.weights(self.teacher.weights)
+        if has_gpu():
+            return predictor(graph, weights, self.examples.batch)
+        run = RowRunner(convert_stage(graph, weights, "float32"))
+        return lambda inputs: next(iter(run(inputs).values()))
