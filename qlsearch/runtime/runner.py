@@ -25,12 +25,10 @@ class Runner:
         for name, value in values.items():
             self.inputs[name]()[...] = value
 
-    def run_rows(
-        self, rows: np.ndarray, controls: Feed | None = None, skip: Sequence[str] = ()
-    ) -> dict[str, np.ndarray]:
-        """The outputs for each row in turn, but for those in `skip`."""
+    def run_rows(self, rows: np.ndarray, controls: Feed | None = None) -> dict[str, np.ndarray]:
+        """The outputs for each row in turn."""
         self.feed(controls or {})
-        views = {name: view for name, view in self.outputs.items() if name not in skip}
+        views = self.outputs
         results = {name: np.empty((len(rows), *view().shape[1:]), view().dtype) for name, view in views.items()}
         copies = [(results[name], view) for name, view in views.items()]
         slot, invoke = self.inputs["input"], self.invoke
