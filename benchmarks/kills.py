@@ -18,10 +18,10 @@ from qlsearch.verbs.opening import open_study
 
 # Short training, so that more of the kills land in converting, timing and recording.
 SPACE = """
-backbones: {dense: {width: [32, 8, 12, 16, 24, 48, 64], depth: [1, 2]}}
+backbones: {dense: {width: [32, 8, 12, 16, 20, 24, 28, 40, 48, 56, 64], depth: [1, 2, 3], bottleneck: [0, 4, 6]}}
 exits: {count: [0, 1]}
 compression: {precisions: [int8, float32]}
-training: {examples: 8000, learning_rate: 0.015}
+training: {examples: 8000, learning_rate: [0.015, 0.01, 0.005]}
 """
 
 

@@ -69,18 +69,24 @@ def search(data: Path, space: dict[str, Any], networks: int) -> tuple[Study, dic
     return open_study(None, folder / "studies" / "qlsearch.db", None), peaks
 
 
+def one_network(data: Path, examples: int) -> tuple[float, int]:
+    """The seconds that building it took, and the search's peak memory."""
+    training = {"examples": examples, "most_flops": 1e18, "augmentation": "scans"}
+    study, peaks = search(data, {"backbones": {"dense": {"width": 128, "depth": 1}}, "training": training}, 1)
+    (attempt,) = read_attempts(study.database, study.problem)
+    return attempt.seconds, max(peaks.values())
+
+
 def large_survey(table: pd.DataFrame, times: int, epochs: int, folder: Path) -> None:
-    """An epoch's time is that of building the whole network, with its refit and conversion, over its epochs."""
+    """An epoch includes its share of the refit. Starting up and converting cancel between a short and a long run."""
     seconds = {}
     for size in (1, times):
         write_copies(table, size, data := folder / f"{size}x.csv")
-        # As many passes over the rows at each size. The presets fix the number of examples instead.
-        training = {"examples": epochs * size * len(table), "most_flops": 1e18, "augmentation": "scans"}
-        study, peaks = search(data, {"backbones": {"dense": {"width": 128, "depth": 1}}, "training": training}, 1)
-        (attempt,) = read_attempts(study.database, study.problem)
-        seconds[size] = attempt.seconds / epochs
+        rows = size * len(table)
+        (short, _), (long, peak) = (one_network(data, count * rows) for count in (1, 1 + epochs))
+        seconds[size] = (long - short) / epochs
         print(
-            f"{size:2}x, {size * len(table):,} rows: peak {max(peaks.values()) / GB:.2f} GB, "
+            f"{size:2}x, {rows:,} rows: peak {peak / GB:.2f} GB, "
             f"{seconds[size]:.2f} s an epoch ({seconds[size] / seconds[1]:.1f}x)",
             flush=True,
         )
