@@ -4,7 +4,7 @@ description: The default for Wi-Fi and BLE surveys. Dense nets, and compact form
 
 backbones:
   dense:
-    width: [128, 32, 64, 192, 16]
+    width: [128, 32, 8, 64, 192, 16]
     depth: [1, 2]
     bottleneck: [0, 32, 64] # a narrow linear layer before the output, which makes many places cheap
     relative: [true, false] # scales each scan to unit length, which takes out a phone's own gain
@@ -35,5 +35,5 @@ training:
   augmentation: scans # lost APs, another gain and slope, noise
 
 localization:
-  places: [1024, 256, 512, 128] # at most this many of the surveyed points become classes
+  places: [1024, 256, 512, 64] # at most this many of the surveyed points become classes
   softness: [0.5, 1.0, 2.0] # the width of the soft labels, in spacings between places

@@ -70,7 +70,7 @@ def optimize(
     space: Annotated[
         str | None, option("A preset (see `qlsearch spaces`) or your own file.", "Search", "NAME|FILE")
     ] = None,
-    networks: Annotated[int | None, option("Train at most this many in all. 20 without --time.", "Search", "N")] = None,
+    networks: Annotated[int | None, option("Train at most this many in all. 12 without --time.", "Search", "N")] = None,
     time: Annotated[str | None, option("Stop after this long. 10m without --networks.", "Search", "10m")] = None,
     quantize: Annotated[bool | None, option("--no-quantize keeps float32.", "Search")] = None,
     prune: Annotated[bool | None, option("Whether channels may be removed.", "Search")] = None,

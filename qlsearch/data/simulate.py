@@ -27,7 +27,7 @@ def simulated_campus() -> Samples:
 
     scans = []
     for gain, slope, weakest in PHONES.values():
-        burst = np.repeat(mean + random.normal(0, 5, mean.shape), BURST_SCANS, axis=0)
+        burst = np.repeat(mean + random.normal(0, 4, mean.shape), BURST_SCANS, axis=0)
         heard = np.rint((burst + random.normal(0, 2, burst.shape) + 70) * slope - 70 + gain)
         scans.append(np.where((heard >= weakest) & (random.random(heard.shape) > 0.25), heard, NOT_HEARD))
     point_of = np.tile(np.repeat(np.arange(len(positions)), BURST_SCANS), len(PHONES))
@@ -51,7 +51,7 @@ def _corridor(count: int, building: int) -> np.ndarray:
 
 
 def _shadowing(positions: np.ndarray, ap_count: int, random: np.random.Generator) -> np.ndarray:
-    """A Gaussian field of 4 dB for each AP, correlated over about 6 m."""
+    """A Gaussian field of 6 dB for each AP, correlated over about 3 m."""
     waves = 128
-    phases = positions @ random.normal(0, 1 / 6, (2, waves)) + random.uniform(0, 2 * np.pi, waves)
-    return 4 * np.sqrt(2 / waves) * np.cos(phases) @ random.normal(size=(waves, ap_count))
+    phases = positions @ random.normal(0, 1 / 3, (2, waves)) + random.uniform(0, 2 * np.pi, waves)
+    return 6 * np.sqrt(2 / waves) * np.cos(phases) @ random.normal(size=(waves, ap_count))

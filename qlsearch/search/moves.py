@@ -40,6 +40,11 @@ class Lineage:
         return max((a for a in self.attempts if a.move != "extend"), key=lambda a: (a.round, a.move != "convert"))
 
     @property
+    def is_learning(self) -> bool:
+        *earlier, last = (self.by_round[round_].calibration_error for round_ in sorted(self.by_round))
+        return last < min(earlier, default=np.inf)
+
+    @property
     def hoped_error(self) -> float:
         *earlier, last = (self.by_round[round_].calibration_error for round_ in sorted(self.by_round))
         gain = GAIN_DECAY * (1 - last / (earlier[-1] + 1e-9)) if earlier else FIRST_GAIN
@@ -73,7 +78,8 @@ class Moves:
                     yield attempt.model_copy(update={"move": "convert", "precision": precision})
 
     def trainings(self) -> Iterator[Attempt]:
-        yield from map(self._new, self._openings())
+        tried = [attempt.backbone for attempt in self.attempts]
+        yield from (self._new(backbone) for backbone in self._openings() if backbone not in tried)
         if self.problem.model and self._needs_heads:
             yield self._new(self._start(MODEL))
         makers = {"explore": self._explorations, "continue": self._continuations, "extend": self._extensions}
@@ -108,8 +114,11 @@ class Moves:
         """The first family in a few sizes, which spans a front at once and gives scouts; then each other family."""
         for index, name in enumerate(name for name in backbone_names(self.problem) if name != MODEL):
             size, choices = next(iter(getattr(self.space.backbones, name)))  # a family's first field is its size
-            for choice in choices[: 1 if index else OPENING_SIZES]:
-                yield self._start(name) | {f"{name}.{size}": choice}
+            for number, choice in enumerate(choices[: 1 if index else OPENING_SIZES], 1):
+                backbone = self._start(name) | {f"{name}.{size}": choice}
+                if number == OPENING_SIZES and "places" in backbone:  # in a small net, they take most of the time
+                    backbone["places"] = min(self.space.localization.places)
+                yield backbone
 
     def _explorations(self) -> Iterator[Attempt]:
         firsts = [(lineage.latest.backbone, lineage.by_round[min(lineage.by_round)]) for lineage in self.lineages]
@@ -131,7 +140,7 @@ class Moves:
             return {name: value for name, value in parent.items() if name not in varied}
 
         for params in proposals(partial(choose_backbone, problem=self.problem), choices, seen, self.random, fixed):
-            if params.get("model.keep") != 1:
+            if params.get("model.keep") != 1 and all(params != attempt.backbone for attempt in self.attempts):
                 yield self._new(params)
 
     def _continuations(self) -> Iterator[Attempt]:
@@ -141,7 +150,7 @@ class Moves:
         for lineage in sorted(self.lineages, key=priority, reverse=True):
             latest = lineage.latest
             is_open = latest.round + 1 < self.space.training.rounds and latest.round in lineage.by_round
-            if is_open and latest.trains and priority(lineage) > 0:
+            if is_open and lineage.is_learning and latest.trains and priority(lineage) > 0:
                 precision = lineage.by_round[latest.round].params["precision"]
                 yield latest.model_copy(update={"move": "continue", "round": latest.round + 1, "precision": precision})
 

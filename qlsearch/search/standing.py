@@ -11,6 +11,7 @@ from qlsearch.search.problem import Preferences
 from qlsearch.search.scoring import Half, Scorer
 from qlsearch.search.trial import Trial
 
+_SAME_ERROR = 0.0025  # about what another precision changes
 _TIMING_SLACK = 0.97  # an estimate must promise at least this much before the file is linked and timed
 
 
@@ -22,10 +23,14 @@ class Recommendation:
 
 
 def front_of(trials: list[Trial]) -> list[Trial]:
-    """Fastest first. Latencies within the spread are ties, which the more accurate trial wins."""
+    """Fastest first. Latencies within the spread are ties, as are errors that differ by little more than rounding."""
     errors, costs = np.array([[t.calibration_error, t.latency_ms] for t in trials]).reshape(-1, 2).T
+    better: list[Trial] = []
+    for index in non_dominated(errors, costs):
+        if not better or errors[index] < better[-1].calibration_error * (1 - _SAME_ERROR):
+            better.append(trials[index])
     front: list[Trial] = []
-    for trial in reversed([trials[index] for index in non_dominated(errors, costs)]):
+    for trial in reversed(better):
         if not front or front[-1].latency_ms - trial.latency_ms > min(trial.spread_ms, front[-1].spread_ms):
             front.append(trial)
     return front[::-1]

@@ -110,7 +110,7 @@ def _diagnosis(
 
     given = answers(scaling)
     accuracy, chance = np.mean(given == labels), np.unique(labels, return_counts=True)[1].max() / len(labels)
-    is_near_chance = accuracy < chance + _NEAR_CHANCE * (1 - chance) and accuracy < 0.9
+    is_near_chance = bool(accuracy < min(chance + _NEAR_CHANCE * (1 - chance), 0.9))
     # A ReLU net often half works at the wrong scale, so a default scaling is questioned even above chance.
     is_default = scaling.model_fields_set <= {"input_missing"}
     if not is_near_chance and (not is_default or accuracy > 1 - _CLEARLY_BETTER):

@@ -28,7 +28,7 @@ from qlsearch.verbs.opening import Place
 from qlsearch.verbs.problems import Given, default_space, describe_split, read_contexts
 from qlsearch.verbs.summary import Summary, summarize
 
-DEFAULT_NETWORKS, DEFAULT_SECONDS = 20, 600.0  # with neither limit given, whichever comes first
+DEFAULT_NETWORKS, DEFAULT_SECONDS = 12, 600.0  # with neither limit given, whichever comes first
 _CLOSING_SECONDS = 2.5  # of --time, for starting Python and for the summary
 
 

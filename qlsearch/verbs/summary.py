@@ -107,7 +107,7 @@ def _on_recommendation(standing: Standing) -> Iterator[str]:
     if found.passed:
         yield (
             f"Trial {found.trial.number} is {reference.latency_ms / found.trial.latency_ms:.1f}x as fast as {name} "
-            f"and, with {CONFIDENCE:.0%} confidence, within {tolerance} of it."
+            f"and, with {CONFIDENCE:.0%} confidence, within {tolerance} of that."
         )
     elif preferences.prefer == "fast":
         yield f"No faster trial within the budgets was shown to stay within {tolerance} of {name} (--max-drop)."

@@ -104,3 +104,13 @@ def test_a_survey_model_keeps_its_column_order_and_its_mark_for_not_heard(tmp_pa
     expected = model.predict(inputs[::9], verbose=0)
     assert [answer.label for answer in answers] == [rooms[best] for best in expected.argmax(axis=1)]
     np.testing.assert_allclose([answer.confidence for answer in answers], expected.max(axis=1), atol=1e-3)
+
+
+def test_a_middling_model_that_needs_no_scaling_is_accepted(tmp_path):
+    keras.utils.set_random_seed(0)
+    layers = [keras.layers.Rescaling(1 / 64, -1), keras.layers.Conv2D(2, 3), keras.layers.GlobalMaxPooling2D()]
+    model = keras.Sequential([keras.Input((16, 16, 1)), *layers, keras.layers.Dense(4, activation="softmax")])
+    trained(model, *shape_images(3000, 0), 10).save(tmp_path / "weak.keras")
+    arguments = {"model": tmp_path / "weak.keras", "data": write_images(tmp_path / "shapes.npz")}
+    found = Searched.by(tmp_path, arguments | {"networks": 0, "quantize": False}).summary
+    assert 0.15 < found.recommended["test_error"] < 0.6
