@@ -68,7 +68,7 @@ def main(name: str, data: str, time: str, max_drop: float, seed: int, storage: P
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", help="fashion or resnet8, trained if it is not beside the storage")
+    parser.add_argument("name", help="fashion, resnet8 or mobilenet; trained if it is not beside the storage")
     parser.add_argument("data")
     parser.add_argument("--time", default="15m")
     parser.add_argument("--networks", type=int, help="0 measures a finished study again")

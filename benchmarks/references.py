@@ -1,6 +1,6 @@
 """Train the Keras models that stand for a user's own in the image benchmarks.
 
-python benchmarks/references.py fashion fashion-mnist OUT.keras
+python -m benchmarks.references fashion fashion-mnist OUT.keras
 """
 
 import argparse
@@ -44,8 +44,18 @@ def resnet8() -> keras.Model:
     return keras.Model(pixels, layers.Dense(10, activation="softmax")(x))
 
 
+def mobilenet() -> keras.Model:
+    """Untrained, since ImageNet's weights would need a download."""
+    base = keras.applications.MobileNetV2((64, 64, 3), alpha=0.35, include_top=False, weights=None)
+    for layer in base.layers:
+        if isinstance(layer, layers.BatchNormalization):
+            layer.momentum = 0.9  # the default never settles in a short training
+    head = [layers.GlobalAveragePooling2D(), layers.Dropout(0.2), layers.Dense(10, activation="softmax")]
+    return keras.Sequential([keras.Input((64, 64, 3)), layers.Rescaling(1 / 127.5, -1), base, *head])
+
+
 # name: (architecture, epochs, largest shift in pixels)
-REFERENCES = {"fashion": (fashion_cnn, 10, 0), "resnet8": (resnet8, 40, 3)}
+REFERENCES = {"fashion": (fashion_cnn, 10, 0), "resnet8": (resnet8, 40, 3), "mobilenet": (mobilenet, 2, 0)}
 
 
 def train(name: str, data: str, out: Path) -> None:

@@ -34,7 +34,7 @@ compression:
 
 training:
   examples: 100000 # seen in a network's first round; each further round doubles it
-  most_flops: 1e11 # shortens the first round of a costly network
+  most_flops: 2e11 # shortens the first round of a costly network
   rounds: 6
   learning_rate: 0.008
   augmentation: auto # by the kind and amount of data; or any of none, shift, shift_flip and scans

@@ -206,7 +206,9 @@ class Moves:
         return Standing(bases, self.standing.judge).area_gained(*points.T) if len(points) else -1.0
 
     def _is_near_front(self, attempt: Attempt) -> bool:
-        return attempt.key in self.useful or any(
+        if attempt.key in self.useful or attempt.move == "extend":  # its plain form is always as near as its base
+            return attempt.key in self.useful
+        return any(
             t.calibration_error <= NEAR_FRONT * self.standing.error_within(t.latency_ms)
             and t.overshoot(self.problem) < 0.5
             for t in self.trials_of[attempt.key]

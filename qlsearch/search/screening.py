@@ -13,6 +13,7 @@ from qlsearch.space.budget import Kind
 from qlsearch.values import digest
 
 _BYTES_PER_WEIGHT = {"float32": 4, "float16": 2}
+_LARGEST_STUDENT = 0.5  # of the FLOPs of the user's model
 _SLOWEST_MS_PER_FLOP = 1e-6  # until the device has shown its own pace
 
 
@@ -39,6 +40,8 @@ class Screen:
             return None
         if not is_users and any(_is_as_slow(candidate, use, attempt) for attempt in known):
             return None
+        if self._is_no_smaller_than_teacher(candidate, blueprint, known):
+            return None
         rounds_done = candidate.round + (candidate.move == "extend")
         work = 1.0 if candidate.move == "convert" else training_work(blueprint, backbone_rounds_done=rounds_done)
         seconds = work * _pace(candidate, known)
@@ -62,6 +65,14 @@ class Screen:
         ]
         guesses = [trial.latency_ms * max(1, work / trial.flops) for trial in alike]
         return 1.5 * min(guesses, default=0.01 + work * _SLOWEST_MS_PER_FLOP) > budget
+
+    def _is_no_smaller_than_teacher(self, candidate: Attempt, blueprint: Blueprint, known: list[Attempt]) -> bool:
+        """Such a student has no speed to offer. Each family still gets one try, since FLOPs are not time."""
+        model, member, family = self.problem.model, blueprint.members[0], candidate.backbone["backbone"]
+        if model is None or member.start or candidate.move != "explore":
+            return False
+        was_tried = any(attempt.backbone["backbone"] == family for attempt in known)
+        return was_tried and flops(member.graph) > _LARGEST_STUDENT * flops(model.graph)
 
     def _plan(self, attempt: Attempt) -> tuple[Blueprint, str, dict[Kind, float]] | None:
         if (key := digest(attempt.params)) not in self._planned:
