@@ -1,7 +1,6 @@
 """The places that a localization network chooses between, and labels softened over them."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from qlsearch.data.targets import Targets, Truth
 
@@ -15,7 +14,7 @@ def in_space(positions: np.ndarray, zones: np.ndarray) -> np.ndarray:
 
 def spacing(points: np.ndarray) -> float:
     """The usual distance from one of these distinct points to the next."""
-    distances = KDTree(points).query(points, k=2)[0][:, 1]
+    distances = _nearest(points, points, 2)[0][:, 1]
     within_zone = distances[distances < _ZONES_APART]
     return float(np.median(within_zone)) if len(within_zone) else 1.0
 
@@ -45,6 +44,13 @@ def soft_labels(targets: Targets, truth: Truth, softness: float) -> tuple[np.nda
     assert targets.places is not None
     places = in_space(np.array(targets.places), np.array(targets.class_zones or [0] * len(targets.classes)))
     count = min(_SOFT_NEIGHBOURS, len(places)) if softness else 1
-    distances, classes = KDTree(places).query(in_space(truth.positions, truth.zones), k=range(1, count + 1))
+    distances, classes = _nearest(places, in_space(truth.positions, truth.zones), count)
     weights = np.exp((distances[:, :1] ** 2 - distances**2) / (2 * ((softness or 1) * spacing(places)) ** 2))
     return classes, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _nearest(known: np.ndarray, asked: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    from scipy.spatial import KDTree  # slow to load, and reading a study never gets here
+
+    distances, rows = KDTree(known).query(asked, k=range(1, count + 1))
+    return distances, rows
