@@ -1,6 +1,6 @@
 """Between a graph with its weights and a live Keras model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import ModuleType
 
 import keras
@@ -17,11 +17,13 @@ def build_model(
     outputs: Sequence[str] = (),
     batch_size: int | None = None,
     library: ModuleType = keras,
+    replaced: Mapping[str, type[keras.Layer]] | None = None,
 ) -> keras.Model:
     """Layers without an entry in `weights` start fresh. `library` may be `tf_keras`, which tfmot needs."""
     tensors = {INPUT: library.Input(graph.input_shape, batch_size=batch_size, name=INPUT)}
     for layer in graph.layers:
-        built = getattr(library.layers, layer.kind)(name=layer.name, **layer.config)
+        kind = (replaced or {}).get(layer.kind) or getattr(library.layers, layer.kind)
+        built = kind(name=layer.name, **layer.config)
         inputs = [tensors[name] for name in layer.inputs]
         tensors[layer.name] = built(inputs if len(inputs) > 1 else inputs[0])
         if layer.name in weights:
