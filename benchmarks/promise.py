@@ -11,14 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.variations import assessor_of
 from qlsearch.bundle.tree import Node
-from qlsearch.devices.host import Host
-from qlsearch.devices.protocol import DeviceOptions
 from qlsearch.policy.outcomes import Arrays, Outcomes
 from qlsearch.policy.recommend import CONFIDENCE
 from qlsearch.search.assessing import Assessor
 from qlsearch.search.blueprint import Network
-from qlsearch.search.measuring import Meter
 from qlsearch.search.scoring import Half, Part, Scorer
 from qlsearch.search.standing import Judge, Standing
 from qlsearch.search.trial import Trial
@@ -49,7 +47,7 @@ class Resampled(Scorer):
 def main(storage: Path, study: str | None, splits: int) -> None:
     opened = open_study(study, storage, None)
     real, data, max_drop = opened.judge.scorer, opened.problem.data, opened.judge.preferences.max_drop
-    meter = Meter(opened.setting, opened.database, Host(DeviceOptions()))
+    meter = assessor_of(opened).meter
     networks = {trial.network.key: trial.network for trial in opened.standing().portable}
     held_out = sum(data.part_sizes[1:])
     everything = Judge(Resampled(real, np.arange(held_out)), opened.judge.preferences)

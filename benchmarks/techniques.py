@@ -10,16 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import invoking, side_by_side
-from qlsearch.devices.host import Host
-from qlsearch.devices.protocol import DeviceOptions
-from qlsearch.runtime.points import controls
-from qlsearch.runtime.runner import Runner
+from benchmarks.timing import side_by_side
+from benchmarks.variations import assessor_of, running
 from qlsearch.search.assessing import Assessor
 from qlsearch.search.blueprint import Network, Params
 from qlsearch.search.choices import Chooser, choose_additions, choose_backbone
 from qlsearch.search.combining import fastest_mix, with_scouts
-from qlsearch.search.measuring import Meter, linked
+from qlsearch.search.measuring import linked
 from qlsearch.search.planning import Planner
 from qlsearch.search.standing import Standing
 from qlsearch.search.study import Study
@@ -67,7 +64,7 @@ def networks(study: Study, assessor: Assessor, worker: Worker) -> dict[str, Netw
 def main(storage: Path, study: str | None) -> None:
     opened = open_study(study, storage, None)
     judge, setting, reference = opened.judge, opened.setting, opened.standing().reference
-    assessor = Assessor(judge, Meter(setting, opened.database, Host(DeviceOptions())))
+    assessor = assessor_of(opened)
     with Worker() as worker:
         made = networks(opened, assessor, worker)
 
@@ -82,17 +79,13 @@ def main(storage: Path, study: str | None) -> None:
     judge.scorer.setting = dataclasses.replace(setting, problem=problem)
     trials["scout, no temperature"] = best(made["that student as a scout"])
 
-    files = {name: linked(setting, trial.network, trial.policy.method) for name, trial in trials.items()}
-    runners = {name: Runner(file) for name, file in files.items()}
-    for name, runner in runners.items():
-        runner.feed(controls({"contexts": ()}, trials[name].policy.thresholds))
-    rows = setting.dataset.inputs[setting.data.rank][::3]
-    times = side_by_side({name: invoking(runner, rows) for name, runner in runners.items()}, rounds=3)
+    times = side_by_side({name: running(t, opened, setting.data.rank) for name, t in trials.items()}, rounds=3)
     print(f"The model has {reference.calibration_error:.2%}; the tolerance is {judge.preferences.max_drop:.2%}.")
     for name in made | trials:
         if trial := trials.get(name):
             kept = "" if judge.is_tolerable(trial.calibration_error, reference) else "beyond the tolerance"
-            gain, zipped = np.median(times["int8"] / times[name]), len(zlib.compress(files[name])) / 1000
+            gain = np.median(times["int8"] / times[name])
+            zipped = len(zlib.compress(linked(setting, trial.network, trial.policy.method))) / 1000
             print(f"{name:32}{trial.calibration_error:7.2%}{gain:7.2f}x{zipped:7.0f} KB zipped  {kept}")
         else:
             print(f"{name:32}one precision is fastest in every stage")

@@ -1,0 +1,66 @@
+"""What QuickLoc's own two exits save at no loss of accuracy, alone and then in int8.
+
+python -m benchmarks quickloc quickloc|dscp|floor-cnn uji|csu DATA_FOLDER [--examples 40000] [--rounds 2]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.sites import SITES, site_options
+from benchmarks.timing import side_by_side, spread
+from benchmarks.variations import assessor_of, running, searched, shown_error
+from qlsearch.bundle.tree import reduced
+from qlsearch.policy.policy import METHODS, Policy
+from qlsearch.search.assessing import Assessor
+from qlsearch.search.attempts import read_attempts
+from qlsearch.search.blueprint import Network
+from qlsearch.search.policies import options_of
+from qlsearch.search.trial import Trial
+
+
+def without_exits(network: Network, assessor: Assessor) -> Trial:
+    return assessor.trial(network.with_tree(reduced(network.tree), {}), Policy())
+
+
+def fastest_within(error: float, network: Network, assessor: Assessor) -> Trial:
+    """By calibration error. Where no policy reaches it, the most accurate."""
+    options = options_of(network, assessor.judge, assessor.costs(network), None, methods=METHODS, count=10_000)
+    best = min(options, key=lambda option: (max(option.error, error), option.estimated_ms))
+    return assessor.trial(network, best.policy)
+
+
+def main(preset: str, site: str, folder: Path, examples: int, rounds: int, storage: Path) -> None:
+    changes = {"training": {"examples": examples, "most_flops": 1e15, "rounds": rounds}}
+    study = searched(preset, changes, storage, networks=rounds, **site_options(site, folder))
+    assessor, attempts = assessor_of(study), read_attempts(study.database, study.problem)
+    networks = {(a.round, a.precision): assessor.scorer.tempered(a.network) for a in attempts if a.network}
+    by_round = {round_: without_exits(network, assessor) for (round_, _), network in networks.items()}
+    errors = (shown_error(trial.calibration_error, study) for trial in by_round.values())
+    print(f"{preset} on {site}. Calibration error without exits, by round: {', '.join(errors)}")
+
+    last = min(by_round, key=lambda round_: by_round[round_].calibration_error)
+    floating, integer = networks[last, "float32"], networks[last, "int8"]
+    baseline = without_exits(floating, assessor)
+    trials = {
+        "baseline": baseline,
+        "exits": fastest_within(baseline.calibration_error, floating, assessor),
+        "int8": without_exits(integer, assessor),
+        "exits and int8": fastest_within(baseline.calibration_error, integer, assessor),
+    }
+    times = side_by_side({name: running(t, study, study.problem.data.test) for name, t in trials.items()}, rounds=5)
+    for name, trial in trials.items():
+        saved = np.median(1 - times[name] / times["baseline"])
+        errors = (shown_error(error, study) for error in (trial.calibration_error, trial.test_error))
+        shares = "/".join(f"{share:.0%}" for share in trial.shares)
+        print(f"{name:16}calibration {', test '.join(errors):24}{spread(times[name]):28}saves {saved:4.0%}  {shares}")
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("preset", choices=("quickloc", "dscp", "floor-cnn"))
+    parser.add_argument("site", choices=SITES)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--examples", type=int, default=40_000, help="in the first round")
+    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--storage", type=Path, default=Path("benchmarks/work/qlsearch.db"))
