@@ -1,4 +1,5 @@
 PYTHON ?= python3
+DATA ?= benchmarks/work/data
 BIN := .venv/bin
 READY := .venv/.ready
 
@@ -17,7 +18,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m benchmarks everything $(DATA) $(ARGS)
 
 setup: $(READY)
 

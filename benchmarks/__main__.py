@@ -3,7 +3,19 @@
 import argparse
 from importlib import import_module
 
-NAMES = ("sweep", "survey", "keras_model", "techniques", "promise", "quickloc", "cdeeparch", "latencies", "commands")
+NAMES = (
+    "everything",
+    "sweep",
+    "survey",
+    "race",
+    "keras_model",
+    "techniques",
+    "promise",
+    "quickloc",
+    "cdeeparch",
+    "latencies",
+    "commands",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 commands = parser.add_subparsers(required=True)

@@ -1,9 +1,10 @@
 """How long the commands take that need no training, on a finished study of a survey.
 
-python -m benchmarks commands STORAGE SURVEY.csv
+python -m benchmarks commands STORAGE SURVEY.csv [--test FILE] [--seed N]     as the study was given them
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,7 @@ def _seconds(*words: object) -> float:
     return time.perf_counter() - start
 
 
-def main(storage: Path, survey: Path) -> None:
+def main(storage: Path, survey: Path, test: Path | None, seed: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bundle, scans, answers = (Path(scratch, name) for name in ("bundle", "scans.csv", "answers.csv"))
         pd.read_csv(survey).sample(SCANS, replace=True, random_state=0).to_csv(scans, index=False)
@@ -38,8 +39,14 @@ def main(storage: Path, survey: Path) -> None:
         for name, words in commands.items():
             _seconds(*words)
             print(f"{name:26}{spread(np.array([_seconds(*words) for _ in range(3)]), 's')}")
+        shutil.copytree(storage.parent, copy := Path(scratch, "studies"))  # each budget makes a study
+        again = ["optimize", "--data", survey, *(["--test", test] if test else []), "--seed", seed]
+        again += ["--storage", copy / storage.name, "--networks", 0, "--budget"]
+        print(f"{'a new budget':26}{spread(np.array([_seconds(*again, b) for b in ('20us', '50us', '1ms')]), 's')}")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("storage", type=Path)
     parser.add_argument("survey", type=Path)
+    parser.add_argument("--test", type=Path)
+    parser.add_argument("--seed", type=int, default=0)

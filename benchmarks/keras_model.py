@@ -1,6 +1,6 @@
 """A Keras model's recommended bundle against TensorFlow's own conversions of it.
 
-python -m benchmarks keras_model fashion fashion-mnist --time 15m --max-drop 0.005
+python -m benchmarks keras_model fashion fashion-mnist --time 15m --max-drop 0.005 [--against-plain]
 python -m benchmarks keras_model resnet8 cifar10.npz --time 20m --max-drop 0.01
 """
 
@@ -9,12 +9,17 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import qlsearch
 from benchmarks.timing import invoking, runner_of, side_by_side, spread
+from benchmarks.variations import searched
 from qlsearch.runtime.runner import Runner
+from qlsearch.search.study import Study
+from qlsearch.search.trial import Trial
+from qlsearch.search.wording import describe_network
 from qlsearch.verbs.opening import open_study
 
 
@@ -42,20 +47,36 @@ def _error(runner: Runner, inputs: np.ndarray, labels: np.ndarray) -> float:
     return wrong / len(labels)
 
 
-def main(name: str, data: str, time: str, max_drop: float, seed: int, storage: Path, networks: int | None) -> None:
-    model = reference(name, data, storage.parent)
-    found = qlsearch.optimize(
-        data, model=model, time=time, networks=networks, max_drop=max_drop, seed=seed, storage=storage
+def _fastest_as_accurate(study: Study, error: float) -> Trial:
+    """On calibration: within the tolerance, or as accurate as `error`."""
+    standing = study.standing()
+    return next(
+        t
+        for t in standing.front
+        if t.calibration_error <= error or study.judge.is_tolerable(t.calibration_error, standing.reference)
     )
+
+
+def main(name: str, data: str, storage: Path, against_plain: bool, **options: Any) -> None:
+    model = reference(name, data, storage.parent)
+    found = qlsearch.optimize(data, model=model, storage=storage, **options)
+    roles = ("recommended", "best without exits")
+    chosen = {role: (found.study, found.compared[role]["trial"], storage) for role in roles if role in found.compared}
+    networks = {role: found.compared[role]["network"] for role in chosen}
+    if against_plain:  # in a folder of its own, so that it finds nothing in the cache
+        apart = storage.with_suffix("") / "plain.db"
+        plain = searched("model", {"exits": {"count": 0, "scouts": 0}}, apart, data=data, model=model, **options)
+        trial = _fastest_as_accurate(plain, found.recommended["calibration_error"])
+        chosen["search without exits"] = plain.name, trial.number, apart
+        networks["search without exits"] = describe_network(trial.params)
     dataset = open_study(found.study, storage, None).setting.dataset
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         np.save(folder / "samples.npy", dataset.inputs[:300])
         _quietly("benchmarks.conversions", model, folder / "samples.npy", folder)
         runners = {
-            role: runner_of(qlsearch.export(folder / role, study=found.study, trial=row["trial"], storage=storage))
-            for role, row in found.compared.items()
-            if role in ("recommended", "best without exits")
+            role: runner_of(qlsearch.export(folder / role, study=study, trial=number, storage=place))
+            for role, (study, number, place) in chosen.items()
         }
         runners |= {f"TensorFlow's {p}": Runner((folder / f"{p}.tflite").read_bytes()) for p in ("int8", "float32")}
     inputs, labels = dataset.inputs[found.data.test], dataset.truth.labels[found.data.test]
@@ -63,7 +84,7 @@ def main(name: str, data: str, time: str, max_drop: float, seed: int, storage: P
     print(f"{found.study} on {found.device}")
     for role, runner in runners.items():
         gain = spread(times["TensorFlow's int8"] / times[role], "x int8")
-        network = found.compared.get(role, {}).get("network", "")
+        network = networks.get(role, "")
         print(f"{role:22}{_error(runner, inputs, labels):7.2%}  {spread(times[role]):26}{gain:32}{network}")
 
 
@@ -73,5 +94,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time", default="15m")
     parser.add_argument("--networks", type=int, help="0 measures a finished study again")
     parser.add_argument("--max-drop", type=float, default=0.01)
+    parser.add_argument("--against-plain", action="store_true", help="also search as long again without exits")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--storage", type=Path, default=Path("benchmarks/work/qlsearch.db"))
