@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import keras
 import tensorflow as tf
-from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
+from numpy._core._multiarray_umath import __cpu_features__
 
 from qlsearch.cost.flops import flops
 from qlsearch.graph.graph import Graph, Weights
