@@ -46,7 +46,7 @@ def best_options(
         for index in near[:: len(near) // _MOST_TO_WEIGH + 1]:
             policy = Policy(method=method, thresholds=wary.thresholds[index].tolist())
             own = cascade.errors[np.arange(len(reference)), answering_level(cascade.doubts, policy.thresholds)]
-            safety = groups.safety(excess(own, reference))
+            safety = groups.expected_safety(excess(own, reference), float(reference.mean() - own.mean()))
             weighed.append(Option(policy, float(own.mean()), float(wary.costs[index]), safety))
 
     points = np.array([[option.error, option.estimated_ms] for option in found]).reshape(-1, 2)

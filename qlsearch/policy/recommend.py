@@ -13,9 +13,11 @@ import numpy as np
 
 CONFIDENCE = 0.9
 # Standard errors of room, on the first half, that the successive candidates must have.
-SAFETY_LEVELS = (4.0, 3.0, 2.3, 1.7, 1.2, 0.6, 0.0)
+SURE = 4.0
+SAFETY_LEVELS = (SURE, 3.0, 2.3, 1.7, 1.2, 0.6, 0.0)
 NEEDED_SAFETY = NormalDist().inv_cdf(CONFIDENCE)
 _RESAMPLES = 2000
+_MOST_LUCK = 2.0  # standard errors
 # One imagined loss (a wrong class, or a metre): on few rows, seeing no loss at all is weak evidence of none.
 _IMAGINED_LOSS = 1.0
 
@@ -32,6 +34,11 @@ class Groups:
         sums = self._sums(excess)
         mean = sums.sum() / self.sizes.sum()
         return float(-mean * self.sizes.sum() / (np.linalg.norm(sums - mean * self.sizes) + 1e-12))
+
+    def expected_safety(self, excess: np.ndarray, gain: float) -> float:
+        """For ordering the tests. A mean `gain` on the reference may be luck, which the other half won't repeat."""
+        seen = self.safety(excess)
+        return max(self.safety(excess + gain), seen - _MOST_LUCK) if gain > 0 else seen
 
     def keeps_promise(self, excess: np.ndarray) -> bool:
         return bool(np.quantile(self._resampled(self._sums(excess), self.sizes), CONFIDENCE) < 0)

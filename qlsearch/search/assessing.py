@@ -57,7 +57,12 @@ class Assessor:
         reference = self.judge.errors(standing.reference, "rank") if "float32" in standing.conversions else None
         methods = self.problem.space.exits.methods[: 1 if roughly else None]
         steps = 16 if roughly else 32
-        return options_of(network, self.judge, costs, reference, methods=methods, count=TRIALS_ALONG_FRONT, steps=steps)
+        found = options_of(
+            network, self.judge, costs, reference, methods=methods, count=TRIALS_ALONG_FRONT, steps=steps
+        )
+        # A scout that answers everything is a trial already, and not one of the network behind it.
+        scouts = int(network.params.get("scouts", 0))
+        return [option for option in found if max(option.policy.thresholds[:scouts], default=0) < 1]
 
     def matters(self, option: Option, standing: Standing) -> bool:
         is_testable = option.safety is not None and "float32" in standing.conversions

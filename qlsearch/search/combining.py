@@ -13,6 +13,7 @@ from qlsearch.search.trial import Trial
 from qlsearch.space.space import MOST_EXITS
 
 _SPEED_GAP = 1.8  # a scout must be this much faster than what follows it
+_ABOUT_AS_FAST = 1.3
 _GATE_MS = 0.001  # for ranking only; what is kept gets timed
 _MOST_PLAIN = 12
 _KEPT = 3
@@ -61,7 +62,9 @@ class Scouting:
             plain = plain[:: -(len(plain) // _MOST_PLAIN + 1)][::-1]
             gated = [trial for trial in front_of(alike) if trial.exits][-2:]
             conversions = sorted((t for t in alike if t.network.is_conversion), key=lambda trial: trial.latency_ms)
-            for main in (*plain, *gated, *conversions[:1]):
+            # Of those about as fast, the one that differs least from the user's model leaves its scouts the most room.
+            quickest = [t for t in conversions if t.latency_ms <= _ABOUT_AS_FAST * conversions[0].latency_ms]
+            for main in (*plain, *gated, *quickest):
                 for count in range(1, min(most, MOST_EXITS - main.exits) + 1):
                     for scouts in combinations(plain, count):
                         times = np.array([trial.latency_ms for trial in (*scouts, main)])

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from qlsearch.policy.pareto import hypervolume, non_dominated
-from qlsearch.policy.recommend import NEEDED_SAFETY, SAFETY_LEVELS, data_needed, fastest_at_each_level
+from qlsearch.policy.recommend import SAFETY_LEVELS, SURE, data_needed, fastest_at_each_level
 from qlsearch.search.problem import Preferences
 from qlsearch.search.scoring import Half, Scorer
 from qlsearch.search.trial import Trial
@@ -56,7 +56,8 @@ class Judge:
     def safety(self, trial: Trial, reference: Trial) -> float:
         if (trial.key, reference.key) not in self._safeties:
             excess = self.excess(self.errors(trial, "rank"), self.errors(reference, "rank"))
-            self._safeties[trial.key, reference.key] = self.scorer.groups["rank"].safety(excess)
+            gain = reference.calibration_error - trial.calibration_error
+            self._safeties[trial.key, reference.key] = self.scorer.groups["rank"].expected_safety(excess, gain)
         return self._safeties[trial.key, reference.key]
 
     def is_tolerable(self, error: float, reference: Trial) -> bool:
@@ -96,8 +97,8 @@ class Standing:
         ]
         safeties = [self.judge.safety(trial, reference) for trial in eligible]
         steps = [eligible[i] for i in fastest_at_each_level(safeties, [trial.latency_ms for trial in eligible])]
-        safe = [t for t, s in zip(eligible, safeties, strict=True) if t.network.is_conversion and s >= NEEDED_SAFETY]
-        if safe:  # before anything bolder, so that a failure still leaves the best plain conversion
+        # A conversion that is all but sure to pass goes first, so that a failure after it still leaves that one.
+        if safe := [t for t, s in zip(eligible, safeties, strict=True) if t.network.is_conversion and s >= SURE]:
             plain = min(safe, key=lambda trial: trial.latency_ms)
             steps = [plain, *(trial for trial in steps if trial.latency_ms < plain.latency_ms)]
         return steps

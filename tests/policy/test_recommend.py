@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from qlsearch.policy.recommend import CONFIDENCE, Groups, fastest_at_each_level
 
@@ -24,6 +25,15 @@ def test_copies_in_a_group_are_no_further_evidence():
 def test_no_loss_on_a_few_rows_proves_nothing():
     assert not Groups(np.arange(30)).keeps_promise(np.full(30, -0.01))
     assert Groups(np.arange(1000)).keeps_promise(np.full(1000, -0.01))
+
+
+def test_a_lucky_gain_makes_no_candidate_safer_but_a_clear_one_does():
+    def expected(losses, gains):
+        change = np.r_[np.ones(losses), -np.ones(gains), np.zeros(2500 - losses - gains)]
+        return Groups(np.arange(2500)).expected_safety(change - 0.005, -change.mean())
+
+    assert expected(4, 10) == pytest.approx(expected(7, 7), abs=0.05)
+    assert expected(100, 200) > 4 > expected(150, 150)
 
 
 def test_candidates_are_tested_safest_first():
