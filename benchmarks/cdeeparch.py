@@ -1,6 +1,6 @@
 """cDeepArch's context decomposition against one network, and the ablation of its three enhancements.
 
-python -m benchmarks cdeeparch cifar100|uji|ablation DATA_FOLDER [--examples 60000] [--seed 0]
+python -m benchmarks cdeeparch cifar100|uji|ablation DATA_FOLDER [--flops 1e8] [--examples 60000] [--seed 0]
 """
 
 import argparse
@@ -14,19 +14,19 @@ from benchmarks.timing import side_by_side, spread
 from benchmarks.variations import running, searched, shown_error
 
 SUPERCLASSES = 4
-PAPERS = {"flops": 1e8, "separation": 1, "late_pooling": True, "activations": "mixed"}
-# name: (whether a context model routes, changes to the paper's network)
+PAPERS = {"separation": 1, "late_pooling": True, "activations": "mixed"}
+# name: (whether a context model routes, each network's share of the FLOPs, changes to the paper's network)
 DECOMPOSITIONS = {
-    "Full": (False, {}),
-    "decomposed, 1e8 a network": (True, {}),
-    "decomposed, 1e8 a path": (True, {"flops": 5e7}),
+    "Full": (False, 1, {}),
+    "decomposed, per network": (True, 1, {}),
+    "decomposed, per path": (True, 0.5, {}),
 }
 ABLATIONS = {
-    "all three": (False, {}),
-    "no separation": (False, {"separation": "none"}),
-    "no late pooling": (False, {"late_pooling": False}),
-    "ReLU only": (False, {"activations": "relu"}),
-    "ELU only": (False, {"activations": "elu"}),
+    "all three": (False, 1, {}),
+    "no separation": (False, 1, {"separation": "none"}),
+    "no late pooling": (False, 1, {"late_pooling": False}),
+    "ReLU only": (False, 1, {"activations": "relu"}),
+    "ELU only": (False, 1, {"activations": "elu"}),
 }
 
 
@@ -49,11 +49,11 @@ def data_options(experiment: str, folder: Path, scratch: Path) -> dict[str, Any]
     return site_options("uji", folder) if experiment == "uji" else {"data": folder / "cifar/cifar10.npz"}
 
 
-def main(experiment: str, folder: Path, examples: int, seed: int, storage: Path) -> None:
+def main(experiment: str, folder: Path, flops: float, examples: int, seed: int, storage: Path) -> None:
     options, found = data_options(experiment, folder, storage.parent), {}
-    for name, (routing, network) in (ABLATIONS if experiment == "ablation" else DECOMPOSITIONS).items():
+    for name, (routing, share, network) in (ABLATIONS if experiment == "ablation" else DECOMPOSITIONS).items():
         changes = {
-            "backbones": {"cdeeparch": PAPERS | network},
+            "backbones": {"cdeeparch": PAPERS | network | {"flops": share * flops}},
             "routing": routing,
             "compression": {"precisions": "float32"},
             "training": {"examples": examples, "most_flops": 1e15},
@@ -78,6 +78,7 @@ def main(experiment: str, folder: Path, examples: int, seed: int, storage: Path)
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("experiment", choices=("cifar100", "uji", "ablation"))
     parser.add_argument("folder", type=Path, help="holds cifar/ and uji/")
+    parser.add_argument("--flops", type=float, default=1e8)
     parser.add_argument("--examples", type=int, default=60_000, help="that each network learns from")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--storage", type=Path, default=Path("benchmarks/work/qlsearch.db"))
