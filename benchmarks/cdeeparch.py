@@ -71,6 +71,9 @@ def main(experiment: str, folder: Path, flops: float, examples: int, seed: int, 
         figures = (trial.calibration_error, trial.test_error, change.mean(), 1.96 * change.std() / len(change) ** 0.5)
         errors = "calibration {}, test {} ({} ± {} on the first)".format(*(shown_error(e, study) for e in figures))
         floors = f", {trial.test_zone_rate:.1%} floors" if trial.test_zone_rate else ""
+        if trial.params["routed"]:
+            routes = study.judge.scorer.outcomes(trial.network.final_tree, trial.network.targets, "test").routes
+            floors += f", {np.mean(routes == study.setting.dataset.contexts[study.problem.data.test]):.1%} contexts"
         cost = f"{trial.flops:.2g} FLOPs, {trial.size_bytes / 1e6:.1f} MB, {spread(times[name])}"
         print(f"{name:27}{errors}{floors}; {cost}")
 

@@ -4,6 +4,7 @@ python -m benchmarks quickloc quickloc|dscp|floor-cnn uji|csu DATA_FOLDER [--exa
 """
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +25,14 @@ def without_exits(network: Network, assessor: Assessor) -> Trial:
     return assessor.trial(network.with_tree(reduced(network.tree), {}), Policy())
 
 
-def fastest_within(error: float, network: Network, assessor: Assessor) -> Trial:
-    """By calibration error. Where no policy reaches it, the most accurate."""
-    options = options_of(network, assessor.judge, assessor.costs(network), None, methods=METHODS, count=10_000)
-    best = min(options, key=lambda option: (max(option.error, error), option.estimated_ms))
+def fastest(networks: list[Network], is_enough: Callable[[float], bool], assessor: Assessor) -> Trial:
+    """By calibration error. Where no policy is accurate enough, the most accurate."""
+    options = [
+        (option, network)
+        for network in networks
+        for option in options_of(network, assessor.judge, assessor.costs(network), None, methods=METHODS, count=1000)
+    ]
+    best, network = min(options, key=lambda o: (0, o[0].estimated_ms) if is_enough(o[0].error) else (1, o[0].error))
     return assessor.trial(network, best.policy)
 
 
@@ -36,25 +41,27 @@ def main(preset: str, site: str, folder: Path, examples: int, rounds: int, stora
     study = searched(preset, changes, storage, networks=rounds, **site_options(site, folder))
     assessor, attempts = assessor_of(study), read_attempts(study.database, study.problem)
     networks = {(a.round, a.precision): assessor.scorer.tempered(a.network) for a in attempts if a.network}
-    by_round = {round_: without_exits(network, assessor) for (round_, _), network in networks.items()}
+    by_round = {
+        r: without_exits(network, assessor) for (r, precision), network in networks.items() if precision == "float32"
+    }
     errors = (shown_error(trial.calibration_error, study) for trial in by_round.values())
     print(f"{preset} on {site}. Calibration error without exits, by round: {', '.join(errors)}")
 
-    last = min(by_round, key=lambda round_: by_round[round_].calibration_error)
-    floating, integer = networks[last, "float32"], networks[last, "int8"]
-    baseline = without_exits(floating, assessor)
-    trials = {
-        "baseline": baseline,
-        "exits": fastest_within(baseline.calibration_error, floating, assessor),
-        "int8": without_exits(integer, assessor),
-        "exits and int8": fastest_within(baseline.calibration_error, integer, assessor),
+    baseline = min(by_round.values(), key=lambda trial: trial.calibration_error)
+    bars = {
+        "no loss": lambda error: error <= baseline.calibration_error,
+        "default tolerance": lambda error: study.judge.is_tolerable(error, baseline),
     }
+    trials = {"baseline": baseline, "int8 alone": without_exits(networks[baseline.params["round"], "int8"], assessor)}
+    for precision in ("float32", "int8"):
+        alike = [network for (_, own), network in networks.items() if own == precision]
+        trials |= {f"{precision}, {name}": fastest(alike, bar, assessor) for name, bar in bars.items()}
     times = side_by_side({name: running(t, study, study.problem.data.test) for name, t in trials.items()}, rounds=5)
     for name, trial in trials.items():
         saved = np.median(1 - times[name] / times["baseline"])
         errors = (shown_error(error, study) for error in (trial.calibration_error, trial.test_error))
         shares = "/".join(f"{share:.0%}" for share in trial.shares)
-        print(f"{name:16}calibration {', test '.join(errors):24}{spread(times[name]):28}saves {saved:4.0%}  {shares}")
+        print(f"{name:28}calibration {', test '.join(errors):24}{spread(times[name]):28}saves {saved:4.0%}  {shares}")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
