@@ -14,7 +14,7 @@ import numpy as np
 CONFIDENCE = 0.9
 # Standard errors of room, on the first half, that the successive candidates must have.
 SURE = 4.0
-SAFETY_LEVELS = (SURE, 3.0, 2.3, 1.7, 1.2, 0.6, 0.0)
+SAFETY_LEVELS = (5.0, SURE, 3.0, 2.3, 1.7, 1.2, 0.6, 0.0)
 NEEDED_SAFETY = NormalDist().inv_cdf(CONFIDENCE)
 _RESAMPLES = 2000
 _MOST_LUCK = 2.0  # standard errors
