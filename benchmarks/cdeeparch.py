@@ -60,7 +60,7 @@ def main(experiment: str, folder: Path, flops: float, examples: int, seed: int, 
         }
         study = searched("cdeeparch", changes, storage, networks=1, seed=seed, **options)
         found[name] = study.standing().most_accurate, study
-    times = side_by_side({name: running(*each, each[1].problem.data.test) for name, each in found.items()}, rounds=5)
+    times = side_by_side({name: running(*each, each[1].problem.data.test) for name, each in found.items()})
 
     def test_errors(name: str) -> np.ndarray:
         trial, scorer = found[name][0], found[name][1].judge.scorer

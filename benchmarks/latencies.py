@@ -28,7 +28,7 @@ def against_fresh_timings(study: Study, storage: Path) -> None:
             runner = runner_of(
                 qlsearch.export(Path(folder, "b"), study=study.name, trial=trial.number, storage=storage)
             )
-        fresh, reported = np.median(side_by_side({"": invoking(runner, inputs)}, rounds=3)[""]), 1000 * trial.latency_ms
+        fresh, reported = np.median(side_by_side({"": invoking(runner, inputs)})[""]), 1000 * trial.latency_ms
         print(f"{trial.number:5}{trial.exits:7}{reported:13.1f}{fresh:10.1f}{reported / fresh - 1:+12.1%}")
 
 

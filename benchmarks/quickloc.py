@@ -56,7 +56,7 @@ def main(preset: str, site: str, folder: Path, examples: int, rounds: int, stora
     for precision in ("float32", "int8"):
         alike = [network for (_, own), network in networks.items() if own == precision]
         trials |= {f"{precision}, {name}": fastest(alike, bar, assessor) for name, bar in bars.items()}
-    times = side_by_side({name: running(t, study, study.problem.data.test) for name, t in trials.items()}, rounds=5)
+    times = side_by_side({name: running(t, study, study.problem.data.test) for name, t in trials.items()})
     for name, trial in trials.items():
         saved = np.median(1 - times[name] / times["baseline"])
         errors = (shown_error(error, study) for error in (trial.calibration_error, trial.test_error))

@@ -57,7 +57,7 @@ def race(data: str, options: dict, seconds: float, plain_seconds: float, seed: i
         own, study = own_history(options, seconds, seed, Path(folder, "qlsearch.db"))
         plain = plain_history(study, plain_seconds)
         trials = {trial.key: trial for _, front in own + plain for trial in front}
-        times = side_by_side({key: running(t, study, study.problem.data.test) for key, t in trials.items()}, rounds=3)
+        times = side_by_side({key: running(t, study, study.problem.data.test) for key, t in trials.items()})
 
     def volume(front: list[Trial]) -> float:
         errors, costs = [t.test_error for t in front], [np.median(times[t.key]) for t in front]

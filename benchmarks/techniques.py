@@ -79,7 +79,7 @@ def main(storage: Path, study: str | None) -> None:
     judge.scorer.setting = dataclasses.replace(setting, problem=problem)
     trials["scout, no temperature"] = best(made["that student as a scout"])
 
-    times = side_by_side({name: running(t, opened, setting.data.rank) for name, t in trials.items()}, rounds=3)
+    times = side_by_side({name: running(t, opened, setting.data.rank) for name, t in trials.items()})
     print(f"The model has {reference.calibration_error:.2%}; the tolerance is {judge.preferences.max_drop:.2%}.")
     for name in made | trials:
         if trial := trials.get(name):

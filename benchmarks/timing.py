@@ -10,39 +10,44 @@ from qlsearch.bundle.running import announce_quietly
 from qlsearch.runtime.model import Model
 from qlsearch.runtime.runner import Runner
 
-Pass = Callable[[], float]  # runs over its inputs once, and gives the microseconds for one
+Pass = Callable[[], np.ndarray]  # runs over its inputs once, and gives the microseconds of each
+
+TRIES = 5
 
 
-def side_by_side(passes: Mapping[str, Pass], rounds: int = 7) -> dict[str, np.ndarray]:
-    """They take turns, so that drift hits them alike. The first round only warms up."""
-    readings = np.array([[each() for each in passes.values()] for _ in range(rounds + 1)])[1:]
-    return dict(zip(passes, readings.T, strict=True))
+def side_by_side(passes: Mapping[str, Pass], rounds: int = 3) -> dict[str, np.ndarray]:
+    """By round, the mean over inputs. Each input counts with its fastest try, which nothing else has disturbed.
+
+    The passes take turns, so that drift hits them alike.
+    """
+
+    def one_round() -> list[float]:
+        tries = [[each() for each in passes.values()] for _ in range(TRIES)]
+        return [np.min(own, axis=0).mean() for own in zip(*tries, strict=True)]
+
+    return dict(zip(passes, np.array([one_round() for _ in range(rounds)]).T, strict=True))
 
 
 def calling(answer: Callable[[np.ndarray], object], rows: np.ndarray) -> Pass:
-    def once() -> float:
-        start = time.perf_counter()
-        for row in rows:
-            answer(row)
-        return (time.perf_counter() - start) * 1e6 / len(rows)
+    def microseconds(row: np.ndarray, clock: Callable[[], int] = time.perf_counter_ns) -> float:
+        start = clock()
+        answer(row)
+        return (clock() - start) / 1000
 
-    return once
+    return lambda: np.array([*map(microseconds, rows)])
 
 
 def invoking(runner: Runner, rows: np.ndarray) -> Pass:
-    """The mean of `invoke()` alone over real inputs, each taking its own path."""
-    slot, clock = next(iter(runner.inputs.values())), time.perf_counter_ns
+    """`invoke()` alone over real inputs, each taking its own path."""
+    slot, invoke, clock = next(iter(runner.inputs.values())), runner.invoke, time.perf_counter_ns
 
-    def once() -> float:
-        total = 0
-        for row in rows:
-            slot()[0] = row
-            start = clock()
-            runner.invoke()
-            total += clock() - start
-        return total / 1000 / len(rows)
+    def microseconds(row: np.ndarray) -> float:
+        slot()[0] = row
+        start = clock()
+        invoke()
+        return (clock() - start) / 1000
 
-    return once
+    return lambda: np.array([*map(microseconds, rows)])
 
 
 def runner_of(bundle: Path) -> Runner:

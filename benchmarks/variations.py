@@ -21,7 +21,7 @@ from qlsearch.search.trial import Trial, file_thresholds
 from qlsearch.space.files import space_path
 from qlsearch.verbs.opening import open_study
 
-_PASS_MS = 1500  # slow files are timed on a sample of the inputs
+_PASS_MS = 300  # slow files are timed on a sample of the inputs
 
 
 def _changed(section: Any, changes: Any) -> Any:
@@ -48,7 +48,7 @@ def running(trial: Trial, study: Study, rows: slice) -> Pass:
     thresholds = file_thresholds(trial.network, trial.policy)
     runner.feed(controls({"contexts": "context" in runner.inputs}, thresholds))
     inputs = study.setting.dataset.inputs[rows]
-    sample = np.random.default_rng(0).permutation(len(inputs))[: max(200, int(_PASS_MS / trial.latency_ms))]
+    sample = np.random.default_rng(0).permutation(len(inputs))[: max(100, int(_PASS_MS / trial.latency_ms))]
     return invoking(runner, inputs[np.sort(sample)])
 
 

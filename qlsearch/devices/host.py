@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from qlsearch.devices.calm import Calm
 from qlsearch.devices.options import check_accelerator, threads_text
 from qlsearch.devices.probe.agent import fresh_peak_memory, time_feeds
 from qlsearch.devices.probe.machine import describe_machine
@@ -22,10 +21,9 @@ class Host:
         self.threads = options.threads
         self.name = f"host ({machine['cpu']}, {threads_text(options)})"
         self.identity = digest("host", machine, options.threads)
-        self._calm = Calm()
 
     def time(self, model: bytes, feeds: Sequence[Feed]) -> list[list[float]]:
-        return self._calm.during(lambda: time_feeds(model, feeds, self.threads))
+        return time_feeds(model, feeds, self.threads)
 
     def peak_memory(self, model: bytes, feeds: Sequence[Feed]) -> int | None:
         try:

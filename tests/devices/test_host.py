@@ -4,6 +4,7 @@ import pytest
 
 from qlsearch.devices.host import Host
 from qlsearch.devices.probe import machine, rapl
+from qlsearch.devices.probe.agent import undisturbed
 from qlsearch.devices.protocol import DeviceOptions, NotMeasuredError
 from tests.devices.models import GATED, HEAVY_BYTES, PLAIN
 
@@ -30,6 +31,11 @@ def test_name_has_the_processor_and_threads(monkeypatch, files, cpu):
     monkeypatch.setattr("platform.system", lambda: "Linux")
     monkeypatch.setattr(machine, "system_text", lambda path: files.get(path, ""))
     assert Host(DeviceOptions(threads=4)).name == f"host ({cpu}, 4 threads)"
+
+
+def test_disturbed_readings_are_taken_again_and_calm_ones_are_not():
+    takes = iter([[[2.0, 1.0, 1.7, 1.9, 1.5]], [[1.8, 1.01, 1.0, 1.02, 2.0]], [[0.5] * 5]])
+    assert undisturbed(takes.__next__) == [[1.0, 1.0, 1.01, 1.02, 1.5]]
 
 
 @needs_linux

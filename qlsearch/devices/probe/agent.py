@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -11,6 +12,9 @@ from qlsearch.devices.probe.memory import memory_added
 from qlsearch.devices.probe.rapl import rapl_energy
 from qlsearch.devices.probe.wire import LAUNCH, frame, pack_reply, pack_request, read_reply, read_request
 from qlsearch.runtime.runner import Feed, Runner
+
+_PATIENCE_SECONDS = 0.3
+_AGREEMENT = 1.04
 
 
 def serve(source: bytes) -> None:
@@ -38,7 +42,15 @@ def serve(source: bytes) -> None:
 
 
 def time_feeds(model: bytes, feeds: Sequence[Feed], threads: int) -> list[list[float]]:
-    return Runner(model, threads).time(feeds)
+    return undisturbed(partial(Runner(model, threads).time, feeds))
+
+
+def undisturbed(take: Callable[[], list[list[float]]]) -> list[list[float]]:
+    """Whatever else runs only ever slows a reading, so faster ones replace the slowest until they all agree."""
+    end, kept = time.monotonic() + _PATIENCE_SECONDS, [sorted(readings) for readings in take()]
+    while time.monotonic() < end and any(each[-2] > _AGREEMENT * each[1] for each in kept):
+        kept = [sorted(old + new)[: len(old)] for old, new in zip(kept, take(), strict=True)]
+    return kept
 
 
 def fresh_peak_memory(source: bytes, model: bytes, feeds: Sequence[Feed], threads: int) -> int | None:
