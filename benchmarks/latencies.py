@@ -50,7 +50,7 @@ def against_stages(study: Study) -> None:
     passes |= {f"path {n}": repeated(whole, forcing(asdict(p), on[:-1])) for n, p in enumerate(paths)}
     passes["exits off"] = repeated(whole, forcing(asdict(paths[-1]), (-1.0,) * (len(paths) - 1)))
     passes["no exits"] = repeated(linked(setting, network.with_tree(reduced(network.tree), {}), "margin"))
-    times = {name: np.median(readings) for name, readings in side_by_side(passes, rounds=15).items()}
+    times = {name: np.median(readings) for name, readings in side_by_side(passes).items()}
     print(f"\nTrial {trial.number}, {trial.params['precision']}, {trial.exits} exits")
     for number, path in enumerate(paths):
         own, stages = times[f"path {number}"], sum(times[key] for key in path.stages_run(on))
