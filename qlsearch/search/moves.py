@@ -107,7 +107,9 @@ class Moves:
         if move == "explore":  # late in a run, a new backbone has no time left to grow
             share *= min(1, 0.1 + 1.5 * self.time_share_left) * (4 if len(own) < 6 else 1)
         if move == "extend":
-            share *= 2 * (1 + sum(attempt.key in self.useful for attempt in own)) / (2 + len(own))
+            # A stump of a student often joins the front's fast end, which does nothing for the user's model.
+            paid = self.leading if self.problem.model else self.useful
+            share *= 2 * (1 + sum(attempt.key in paid for attempt in own)) / (2 + len(own))
         return share / (5 + sum(attempt.seconds or attempt.work for attempt in own))
 
     def _openings(self) -> Iterator[Params]:
