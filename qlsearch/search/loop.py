@@ -19,6 +19,7 @@ from qlsearch.search.blueprint import Network
 from qlsearch.search.combining import Scouting, fastest_mix
 from qlsearch.search.measuring import Meter
 from qlsearch.search.moves import Moves
+from qlsearch.search.retiming import Retiming
 from qlsearch.search.screening import Screen
 from qlsearch.search.standing import Standing
 from qlsearch.search.study import Study
@@ -28,6 +29,8 @@ from qlsearch.space.budget import Kind
 from qlsearch.values import digest
 
 MOST_SETBACKS_IN_A_ROW = 12
+_RETIMING_SHARE = 0.05  # of the time spent building
+_LAST_RETIMING_SECONDS = 5.0
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Search:
         self.report = report
         self.assessor = Assessor(study.judge, Meter(study.setting, study.database, device))
         self.scouting, self.screen = Scouting(self.assessor), Screen(study.setting)
+        self.retiming = Retiming(self.assessor)
         locks = study.store.locks
         self.claims = Claims(study.database, self.problem, locks)
         # Training shares this machine's cores, and timing has them alone.
@@ -71,7 +75,7 @@ class Search:
     def run(self) -> None:
         with self.claims.alive():
             self._adopt()
-            setbacks = 0
+            setbacks, has_built = 0, False
             while setbacks < MOST_SETBACKS_IN_A_ROW:
                 caught_up = self._catch_up()
                 if self.seconds_left <= 0:
@@ -80,12 +84,22 @@ class Search:
                 if sum(attempt.network is not None for attempt in attempts) > caught_up:  # another worker's
                     continue
                 if attempt := self._claim_next(attempts):
+                    start, has_built = time.monotonic(), True
                     setbacks = 0 if self._build(attempt) else setbacks + 1
+                    if attempt.trains:
+                        self._retime(_RETIMING_SHARE * (time.monotonic() - start))
                 elif any(a.state == "running" for a in attempts) and self.limits.networks != 0:
                     self._say("waiting for other workers")
                     time.sleep(0.5)
                 elif attempts == read_attempts(self.study.database, self.problem):
+                    self._retime(_LAST_RETIMING_SECONDS * has_built)
                     return
+
+    def _retime(self, seconds: float) -> None:
+        standing, seconds = self.study.standing(), min(seconds, self.seconds_left)
+        if seconds > 0 and standing.front and self.assessor.meter.device.is_local:
+            with self._timing():
+                self.study.record(self.retiming.corrected(standing, seconds))
 
     def check_something_fits(self) -> None:
         standing, budgets = self.study.standing(), self.problem.budgets

@@ -23,6 +23,10 @@ from qlsearch.search.problem import Setting
 from qlsearch.search.trial import file_thresholds
 from qlsearch.values import digest
 
+Take = Callable[[bytes, list[Feed]], Any]
+
+_CLEARLY_FASTER = 0.92
+
 
 def linked(setting: Setting, network: Network, method: Method) -> bytes:
     """The file that ships."""
@@ -53,6 +57,18 @@ class Meter:
         forced = open_paths(network, policy)
         return dict(zip(forced, self._times(network, policy.method, list(forced.values())), strict=True))
 
+    def proves_faster(self, network: Network, policy: Policy) -> bool:
+        """Times the paths again. If that is clearly faster on any of them, each keeps its faster timing."""
+        forced, method = list(open_paths(network, policy).values()), policy.method
+        again = self._taken(network, method, forced, partial(measure, self.device))
+        pairs = list(zip(self._times(network, method, forced), again, strict=True))
+        if all(new.ms > _CLEARLY_FASTER * old.ms for old, new in pairs):
+            return False
+        record = to_json([min(pair, key=lambda timing: timing.ms) for pair in pairs]).decode()
+        key = self._key("time", network, method, forced)
+        self.database.change(MEASUREMENTS.update().filter_by(**key).values(record=record))
+        return True
+
     def costs(self, network: Network, method: Method) -> tuple[np.ndarray, np.ndarray]:
         return level_costs([asdict(path) for path in paths_of(network.tree)], partial(self._times, network, method))
 
@@ -72,23 +88,25 @@ class Meter:
         return found and sum(shares[path] * energy for path, energy in zip(forced, found, strict=True))
 
     def _times(self, network: Network, method: Method, forced: Sequence[Forced]) -> list[Timing]:
-        found = self._cached("time", network, method, forced, lambda model, feeds: measure(self.device, model, feeds))
+        found = self._cached("time", network, method, forced, partial(measure, self.device))
         return [Timing.model_validate(timing) for timing in found]
 
-    def _cached(
-        self,
-        what: str,
-        network: Network,
-        method: Method,
-        forced: Sequence[Forced],
-        take: Callable[[bytes, list[Feed]], Any],
-    ) -> Any:
-        file = digest(network.final_tree, network.targets, method if level_count(network.tree) else None)
-        key = {"device": self.device.identity, "key": digest(what, file, forced)}
+    def _cached(self, what: str, network: Network, method: Method, forced: Sequence[Forced], take: Take) -> Any:
+        key = self._key(what, network, method, forced)
         if not self.database.rows(MEASUREMENTS, **key):
-            announce_quietly()
-            if self._last_linked[0] != file:
-                self._last_linked = file, linked(self.setting, network, method)
-            record = to_json(take(self._last_linked[1], feeds_for(self.setting, network, forced))).decode()
+            record = to_json(self._taken(network, method, forced, take)).decode()
             self.database.insert(MEASUREMENTS, record=record, **key)
         return json.loads(self.database.rows(MEASUREMENTS, **key)[0].record)
+
+    def _key(self, what: str, network: Network, method: Method, forced: Sequence[Forced]) -> dict[str, str]:
+        return {"device": self.device.identity, "key": digest(what, _file_key(network, method), forced)}
+
+    def _taken(self, network: Network, method: Method, forced: Sequence[Forced], take: Take) -> Any:
+        announce_quietly()
+        if self._last_linked[0] != (file := _file_key(network, method)):
+            self._last_linked = file, linked(self.setting, network, method)
+        return take(self._last_linked[1], feeds_for(self.setting, network, forced))
+
+
+def _file_key(network: Network, method: Method) -> str:
+    return digest(network.final_tree, network.targets, method if level_count(network.tree) else None)

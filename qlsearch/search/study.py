@@ -98,7 +98,8 @@ class Study:
         return list(self._trials.values())
 
     def standing(self) -> Standing:
-        return Standing(self.trials(), self.judge)
+        """A trial that was timed again counts with its latest timing."""
+        return Standing(list({trial.key: trial for trial in self.trials()}.values()), self.judge)
 
     def siblings(self) -> list["Study"]:
         """The other studies of the same networks."""
@@ -108,8 +109,8 @@ class Study:
     def record(self, trials: list[Trial]) -> None:
         storage = self.database.optuna
         with self.database.exclusive():
-            known = {trial.key for trial in self.trials()}
-            for trial in {trial.key: trial for trial in trials if trial.key not in known}.values():
+            known = {(trial.key, trial.path_ms) for trial in self.trials()}
+            for trial in {trial.key: trial for trial in trials if (trial.key, trial.path_ms) not in known}.values():
                 trial_id = storage.create_new_trial(self._id, recording.as_optuna(trial, self.problem, self._choices))
                 trial = trial.model_copy(update={"number": storage.get_trial_number_from_id(trial_id)})
                 recording.add_note(storage, self._id, trial_id, recording.note_for(trial, self.problem, self.name))
