@@ -13,6 +13,7 @@ from benchmarks.sites import SITES, site_options
 from benchmarks.timing import side_by_side, spread
 from benchmarks.variations import assessor_of, running, searched, shown_error
 from qlsearch.bundle.tree import reduced
+from qlsearch.policy.outcomes import shares_of
 from qlsearch.policy.policy import METHODS, Policy
 from qlsearch.search.assessing import Assessor
 from qlsearch.search.attempts import read_attempts
@@ -60,7 +61,8 @@ def main(preset: str, site: str, folder: Path, examples: int, rounds: int, stora
     for name, trial in trials.items():
         saved = np.median(1 - times[name] / times["baseline"])
         errors = (shown_error(error, study) for error in (trial.calibration_error, trial.test_error))
-        shares = "/".join(f"{share:.0%}" for share in trial.shares)
+        tested = shares_of(assessor.scorer.tested(trial.network, trial.policy), len(trial.shares))
+        shares = " then ".join("/".join(f"{share:.0%}" for share in each) for each in (trial.shares, tested))
         print(f"{name:28}calibration {', test '.join(errors):24}{spread(times[name]):28}saves {saved:4.0%}  {shares}")
 
 
