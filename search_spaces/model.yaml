@@ -3,7 +3,7 @@ description: The default with --model. Scouts and students distilled from your m
 
 backbones:
   model:
-    keep: [0.75, 0.5] # the share of your model's channels that structured pruning leaves
+    keep: [0.5, 0.75] # the share of your model's channels that structured pruning leaves
   cnn: # students, which also serve as scouts
     width: [16, 8, 32, 24]
     stride: [2, 1]
@@ -21,7 +21,7 @@ exits:
   head_depth: [1, 0]
   head_layer: [dense, conv]
   head_width: [64, 32]
-  training: [frozen, joint] # joint fine-tunes the backbone with its heads
+  training: frozen # or joint, which fine-tunes the backbone with its heads
   scouts: 2 # at most this many small nets may answer before the main one
   temperature: true
 

@@ -113,7 +113,10 @@ class Moves:
         return share / (5 + sum(attempt.seconds or attempt.work for attempt in own))
 
     def _openings(self) -> Iterator[Params]:
-        """The first family in a few sizes, which spans a front at once and gives scouts; then each other family."""
+        """The first family in a few sizes, which spans a front at once and gives scouts; then each other family.
+
+        Last comes the user's model, pruned: it disagrees with the whole one far less than a student of its speed does.
+        """
         for index, name in enumerate(name for name in backbone_names(self.problem) if name != MODEL):
             size, choices = next(iter(getattr(self.space.backbones, name)))  # a family's first field is its size
             for number, choice in enumerate(choices[: 1 if index else OPENING_SIZES], 1):
@@ -121,6 +124,9 @@ class Moves:
                 if number == OPENING_SIZES and "places" in backbone:  # in a small net, they take most of the time
                     backbone["places"] = min(self.space.localization.places)
                 yield backbone
+        for keep in self.space.backbones.model.keep[:1] if self.problem.model else ():
+            if keep < 1:
+                yield self._start(MODEL) | {"model.keep": keep}
 
     def _explorations(self) -> Iterator[Attempt]:
         firsts = [(lineage.latest.backbone, lineage.by_round[min(lineage.by_round)]) for lineage in self.lineages]

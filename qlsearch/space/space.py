@@ -121,5 +121,5 @@ class Space(Frozen):
         if prune and compression.keep == (1.0,):
             changes["keep"] = (1.0, 0.75, 0.5)
         if prune and backbones.model == UsersModel():
-            backbones = backbones.model_copy(update={"model": UsersModel(keep=(0.75, 0.5))})
+            backbones = backbones.model_copy(update={"model": UsersModel(keep=(0.5, 0.75))})
         return self.model_copy(update={"compression": compression.model_copy(update=changes), "backbones": backbones})
