@@ -95,7 +95,7 @@ def large_survey(table: pd.DataFrame, times: int, epochs: int, folder: Path) -> 
 def many_networks(table: pd.DataFrame, networks: int, folder: Path) -> None:
     write_copies(table.sample(min(len(table), 2000), random_state=0), 1, data := folder / "small.csv")
     space = {
-        "backbones": {"dense": {"width": list(range(4, 68, 2)), "depth": [1, 2]}},
+        "backbones": {"dense": {"width": list(range(4, 4 + networks)), "depth": [1, 2]}},
         "training": {"examples": 2048, "rounds": 1},
         "localization": {"places": 64},
     }
