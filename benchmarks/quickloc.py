@@ -50,7 +50,7 @@ def main(preset: str, site: str, folder: Path, examples: int, rounds: int, stora
 
     baseline = min(by_round.values(), key=lambda trial: trial.calibration_error)
     bars = {
-        "no loss": lambda error: error <= baseline.calibration_error,
+        "no loss": lambda error: error <= baseline.calibration_error + 1e-5,  # rounding
         "default tolerance": lambda error: study.judge.is_tolerable(error, baseline),
     }
     trials = {"baseline": baseline, "int8 alone": without_exits(networks[baseline.params["round"], "int8"], assessor)}
