@@ -10,14 +10,13 @@ from typing import Any
 
 import optuna
 
-from benchmarks.variations import assessor_of
+from benchmarks.variations import assessor_of, built
 from qlsearch.bundle.tree import level_count
 from qlsearch.graph.sketch import ShapeError
 from qlsearch.policy.policy import Policy
 from qlsearch.search.blueprint import Network, Params
 from qlsearch.search.choices import Chooser, choose_additions, choose_backbone
 from qlsearch.search.combining import with_scouts
-from qlsearch.search.planning import Planner
 from qlsearch.search.study import Study
 from qlsearch.search.trial import Trial
 from qlsearch.search.worker.client import JobError, OutOfTimeError, Worker
@@ -37,7 +36,7 @@ class _Prefixed:
 
 def plain_trials(study: Study, seconds: float) -> Iterator[Trial]:
     """`study` only lends its data and space."""
-    problem, assessor, planner = study.problem, assessor_of(study), Planner(study.setting)
+    problem, assessor = study.problem, assessor_of(study)
     deadline = time.monotonic() + seconds
     sampler = optuna.samplers.TPESampler(seed=problem.seed)
     plain = optuna.create_study(directions=["minimize", "minimize"], sampler=sampler)
@@ -47,9 +46,8 @@ def plain_trials(study: Study, seconds: float) -> Iterator[Trial]:
         choose_backbone(choose, problem)
         choose_additions(choose, problem)
         choose("effort", EFFORTS)
-        precision = choose("precision", problem.space.compression.precisions)
-        arguments = (study.store, problem.data, planner.plan(choose.params), precision, 1000 + asked.number, True)
-        return worker.call("build", *arguments, deadline=deadline).model_copy(update={"params": choose.params})
+        choose("precision", problem.space.compression.precisions)
+        return built(choose.params, study, worker, 1000 + asked.number, deadline)  # its own seed misses the cache
 
     def objective(asked: optuna.Trial) -> Trial:
         main = trained(asked, "", {})

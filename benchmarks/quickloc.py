@@ -5,13 +5,14 @@ python -m benchmarks quickloc quickloc|dscp|floor-cnn uji|csu DATA_FOLDER [--exa
 
 import argparse
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.sites import SITES, site_options
 from benchmarks.timing import side_by_side, spread
-from benchmarks.variations import assessor_of, running, searched, shown_error
+from benchmarks.variations import assessor_of, built, running, searched, shown_error
 from qlsearch.bundle.tree import reduced
 from qlsearch.policy.outcomes import shares_of
 from qlsearch.policy.policy import METHODS, Policy
@@ -19,7 +20,20 @@ from qlsearch.search.assessing import Assessor
 from qlsearch.search.attempts import read_attempts
 from qlsearch.search.blueprint import Network
 from qlsearch.search.policies import options_of
+from qlsearch.search.study import Study
 from qlsearch.search.trial import Trial
+from qlsearch.search.worker.client import Worker
+
+
+def in_both_precisions(study: Study) -> dict[tuple[int, str], Network]:
+    """By round. The search converts a network again only where that may pay."""
+    attempts = [attempt for attempt in read_attempts(study.database, study.problem) if attempt.network]
+    found = {(attempt.round, attempt.precision): attempt.network for attempt in attempts}
+    with Worker() as worker:
+        for attempt, precision in product(attempts, ("float32", "int8")):
+            if (attempt.round, precision) not in found:
+                found[attempt.round, precision] = built(attempt.params | {"precision": precision}, study, worker)
+    return dict(sorted(found.items()))
 
 
 def without_exits(network: Network, assessor: Assessor) -> Trial:
@@ -40,8 +54,8 @@ def fastest(networks: list[Network], is_enough: Callable[[float], bool], assesso
 def main(preset: str, site: str, folder: Path, examples: int, rounds: int, storage: Path) -> None:
     changes = {"training": {"examples": examples, "most_flops": 1e15, "rounds": rounds}}
     study = searched(preset, changes, storage, networks=rounds, **site_options(site, folder))
-    assessor, attempts = assessor_of(study), read_attempts(study.database, study.problem)
-    networks = {(a.round, a.precision): assessor.scorer.tempered(a.network) for a in attempts if a.network}
+    assessor = assessor_of(study)
+    networks = {key: assessor.scorer.tempered(network) for key, network in in_both_precisions(study).items()}
     by_round = {
         r: without_exits(network, assessor) for (r, precision), network in networks.items() if precision == "float32"
     }

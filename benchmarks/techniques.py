@@ -11,13 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import side_by_side
-from benchmarks.variations import assessor_of, running
+from benchmarks.variations import assessor_of, built, running
 from qlsearch.search.assessing import Assessor
 from qlsearch.search.blueprint import Network, Params
 from qlsearch.search.choices import Chooser, choose_additions, choose_backbone
 from qlsearch.search.combining import fastest_mix, with_scouts
 from qlsearch.search.measuring import linked
-from qlsearch.search.planning import Planner
 from qlsearch.search.standing import Standing
 from qlsearch.search.study import Study
 from qlsearch.search.trial import Trial
@@ -29,31 +28,29 @@ STUDENT = {"backbone": "cnn", "round": 1}
 
 
 def networks(study: Study, assessor: Assessor, worker: Worker) -> dict[str, Network | None]:
-    def built(changes: Params, precision: str = "int8") -> Network:
+    def varied(changes: Params, precision: str = "int8") -> Network:
         chooser = Chooser(None, {"backbone": "model"} | changes)
         choose_backbone(chooser, study.problem)
         choose_additions(chooser, study.problem)
-        blueprint = Planner(study.setting).plan(chooser.params)
-        network = worker.call("build", study.store, study.problem.data, blueprint, precision, study.problem.seed, True)
-        return network.model_copy(update={"params": chooser.params | {"precision": precision}})
+        return built(chooser.params | {"precision": precision}, study, worker)
 
     whole, exits, student, undistilled = (
-        built({}),
-        built(TWO_EXITS),
-        built(STUDENT),
-        built(STUDENT | {"distilled": False}),
+        varied({}),
+        varied(TWO_EXITS),
+        varied(STUDENT),
+        varied(STUDENT | {"distilled": False}),
     )
     return {
         "int8": whole,
-        **{precision: built({}, precision) for precision in ("float32", "float16", "dynamic")},
-        "quantization-aware": built({"technique": "quantization_aware"}),
-        "magnitude pruning, 50%": built({"technique": "sparsity 0.5"}),
-        "16 clusters": built({"technique": "clusters 16"}),
-        "75% of the channels": built({"model.keep": 0.75, "round": 1}),
-        "50% of the channels": built({"model.keep": 0.5, "round": 1}),
+        **{precision: varied({}, precision) for precision in ("float32", "float16", "dynamic")},
+        "quantization-aware": varied({"technique": "quantization_aware"}),
+        "magnitude pruning, 50%": varied({"technique": "sparsity 0.5"}),
+        "16 clusters": varied({"technique": "clusters 16"}),
+        "75% of the channels": varied({"model.keep": 0.75, "round": 1}),
+        "50% of the channels": varied({"model.keep": 0.5, "round": 1}),
         "two exits, frozen": exits,
-        "two exits, joint": built(TWO_EXITS | {"head_training": "joint"}),
-        "two exits, precision per stage": fastest_mix([exits, built(TWO_EXITS, "float32")], assessor),
+        "two exits, joint": varied(TWO_EXITS | {"head_training": "joint"}),
+        "two exits, precision per stage": fastest_mix([exits, varied(TWO_EXITS, "float32")], assessor),
         "student": student,
         "student, not distilled": undistilled,
         "that student as a scout": with_scouts(whole, (student,)),

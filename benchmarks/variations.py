@@ -1,5 +1,6 @@
 """Searching a preset with some of its choices changed, and comparing the trials of such searches."""
 
+import math
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,9 +16,12 @@ from qlsearch.devices.protocol import DeviceOptions
 from qlsearch.runtime.points import controls
 from qlsearch.runtime.runner import Runner
 from qlsearch.search.assessing import Assessor
+from qlsearch.search.blueprint import Network, Params
 from qlsearch.search.measuring import Meter, linked
+from qlsearch.search.planning import Planner
 from qlsearch.search.study import Study
 from qlsearch.search.trial import Trial, file_thresholds
+from qlsearch.search.worker.client import Worker
 from qlsearch.space.files import space_path
 from qlsearch.verbs.opening import open_study
 
@@ -36,6 +40,13 @@ def searched(preset: str, changes: Mapping[str, Any], storage: Path, **options: 
         space = Path(folder, f"{preset}.yaml")
         space.write_text(yaml.safe_dump(_changed(yaml.safe_load(space_path(preset).read_text()), changes)))
         return open_study(qlsearch.optimize(space=space, storage=storage, **options).study, storage, None)
+
+
+def built(params: Params, study: Study, worker: Worker, seed: int | None = None, deadline: float = math.inf) -> Network:
+    """The network with exactly these parameters, on the study's data."""
+    blueprint, seed = Planner(study.setting).plan(params), study.problem.seed if seed is None else seed
+    arguments = (study.store, study.problem.data, blueprint, params["precision"], seed, True)
+    return worker.call("build", *arguments, deadline=deadline).model_copy(update={"params": params})
 
 
 def assessor_of(study: Study) -> Assessor:
