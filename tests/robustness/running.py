@@ -84,9 +84,11 @@ def owners(arguments):
 
 
 def states(study):
-    """Of the trials as Optuna has them."""
+    """Of the trials as Optuna has them, but for those that a faster timing has replaced."""
     storage = study.database.optuna
-    return [trial.state.name for trial in storage.get_all_trials(storage.get_study_id_from_name(study.name))]
+    replaced = {trial.number for trial in study.trials()} - {trial.number for trial in study.standing().trials}
+    trials = storage.get_all_trials(storage.get_study_id_from_name(study.name))
+    return [trial.state.name for trial in trials if trial.number not in replaced]
 
 
 def written(folder):

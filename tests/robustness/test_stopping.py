@@ -37,7 +37,7 @@ def search(tmp_path):
 def training_after(count, search, process):
     """Waits until `count` networks have their trials, and another is in training."""
     study = until(lambda: study_of(search), process)
-    until(lambda: len(study.trials()) >= count and owners(search), process)
+    until(lambda: len(study.standing().trials) >= count and owners(search), process)
     return study
 
 
@@ -56,7 +56,7 @@ def test_ctrl_c_and_then_kill_lose_nothing(search, tmp_path):
     assert all_gone(trainers)
 
     with searching(search) as process:
-        training_after(len(study.trials()) + 1, search, process)
+        training_after(len(study.standing().trials) + 1, search, process)
         trainers = children(process.pid)
     assert all_gone(trainers)
     kept, weights = study.trials(), written(study.store.root)
