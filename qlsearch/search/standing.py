@@ -26,11 +26,15 @@ def front_of(trials: list[Trial]) -> list[Trial]:
     """Fastest first. Latencies within the spread are ties, as are errors that differ by little more than rounding."""
     errors, costs = np.array([[t.calibration_error, t.latency_ms] for t in trials]).reshape(-1, 2).T
     better: list[Trial] = []
-    for index in non_dominated(errors, costs):
-        if not better or errors[index] < better[-1].calibration_error * (1 - _SAME_ERROR):
-            better.append(trials[index])
+    tied_up_to = -np.inf
+    for index in non_dominated(errors, costs)[::-1]:  # most accurate first, so that its ties are all seen
+        if errors[index] <= tied_up_to:
+            better.pop()
+        else:
+            tied_up_to = errors[index] * (1 + _SAME_ERROR)
+        better.append(trials[index])
     front: list[Trial] = []
-    for trial in reversed(better):
+    for trial in better:
         if not front or front[-1].latency_ms - trial.latency_ms > min(trial.spread_ms, front[-1].spread_ms):
             front.append(trial)
     return front[::-1]

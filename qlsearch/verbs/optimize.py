@@ -29,6 +29,7 @@ from qlsearch.verbs.problems import Given, default_space, describe_split, read_c
 from qlsearch.verbs.summary import Summary, summarize
 
 DEFAULT_NETWORKS, DEFAULT_SECONDS = 12, 600.0  # with neither limit given, whichever comes first
+SIMULATION_SECONDS = 160.0  # instead, for the first try without data
 _CLOSING_SECONDS = 2.5  # of --time, for starting Python and for the summary
 
 
@@ -84,7 +85,7 @@ def optimize(
     """
     arguments = locals()
     validated(_Checked, **{name: arguments[name] for name in _Checked.model_fields})
-    limits = _limits(networks, time, is_kit=device.startswith("file:"))
+    limits = _limits(networks, time, is_kit=device.startswith("file:"), is_simulated=data is None)
     budgets, given = parse_budgets(as_texts(budget), budget_on), Given.of(data, test, reading)
     chosen_space = load_space(space) if space else None
     options = DeviceOptions(threads=threads, accelerator=accelerator)
@@ -131,9 +132,10 @@ def optimize(
         return summarize(running)
 
 
-def _limits(networks: int | None, time: str | float | None, *, is_kit: bool) -> Limits:
+def _limits(networks: int | None, time: str | float | None, *, is_kit: bool, is_simulated: bool) -> Limits:
     is_default = networks is None and time is None
-    seconds = DEFAULT_SECONDS if is_default else float("inf") if time is None else parse_duration(time)
+    default = SIMULATION_SECONDS if is_simulated else DEFAULT_SECONDS
+    seconds = default if is_default else float("inf") if time is None else parse_duration(time)
     deadline = monotonic() + seconds - min(_CLOSING_SECONDS, 0.2 * seconds)
     # A filled kit has no time for any new network.
     return Limits(0 if is_kit else DEFAULT_NETWORKS if is_default else networks, seconds, deadline, insist=is_default)
