@@ -34,7 +34,7 @@ def on_board(study, name, pairs, **changes):
 
 
 def deepest(study):
-    return max(study.trials(), key=lambda trial: trial.exits)
+    return max(study.trials(), key=lambda trial: ("scouts" not in trial.params, trial.exits))
 
 
 def plain(network, end=None):
