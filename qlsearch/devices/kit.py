@@ -13,11 +13,12 @@ from qlsearch.values import digest
 README = f"""\
 # Timing kit
 
-Each `.tflite` file here is a model with one path forced, so it takes the same time whatever its input.
+Each `.tflite` file here is a model with one path forced, so it takes the same time for any input of numbers.
 The files are only for timing. Don't ship them.
 
 1. Time one prediction of each file on your device, after a warm-up, with the threads and accelerator that
-   your app will use. Any LiteRT tool will do:
+   your app will use. In code of your own, first fill the input with zeros: LiteRT leaves it uninitialised, and a
+   NaN there takes another path. This tool fills it by itself:
 
        benchmark_model --graph=FILE.tflite --num_threads=1
 

@@ -16,11 +16,15 @@ from tests.devices.models import GATED, HEAVY_BYTES, PLAIN, ROUTED
 from tests.devices.phone import Phone
 
 
-def filled_kit(folder):
+def timed_by_hand(file):
     """Does what the kit's README asks of a person."""
+    return Runner(file.read_bytes()).time([{"input": 0}], rounds=7)[0]
+
+
+def filled_kit(folder):
     write_kit(folder, [PLAIN, GATED, ROUTED])
     form = json.loads((folder / "timings.json").read_text())
-    times = {name: Runner((folder / name).read_bytes()).time([{}], rounds=7)[0] for name in form["milliseconds"]}
+    times = {name: timed_by_hand(folder / name) for name in form["milliseconds"]}
     (folder / "timings.json").write_text(json.dumps(form | {"device": "A tablet", "milliseconds": times}))
     return f"file:{folder / 'timings.json'}"
 
