@@ -17,7 +17,7 @@ from qlsearch.runtime.points import controls
 from qlsearch.runtime.runner import Runner
 from qlsearch.search.assessing import Assessor
 from qlsearch.search.blueprint import Network, Params
-from qlsearch.search.measuring import Meter, linked
+from qlsearch.search.measuring import linked
 from qlsearch.search.planning import Planner
 from qlsearch.search.study import Study
 from qlsearch.search.trial import Trial, file_thresholds
@@ -50,7 +50,7 @@ def built(params: Params, study: Study, worker: Worker, seed: int | None = None,
 
 
 def assessor_of(study: Study) -> Assessor:
-    return Assessor(study.judge, Meter(study.setting, study.database, Host(DeviceOptions())))
+    return study.assessor(Host(DeviceOptions()))
 
 
 def running(trial: Trial, study: Study, rows: slice) -> Pass:

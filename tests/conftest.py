@@ -8,9 +8,7 @@ import qlsearch
 from qlsearch.devices.host import Host
 from qlsearch.devices.protocol import DeviceOptions
 from qlsearch.policy.policy import Policy
-from qlsearch.search.assessing import Assessor
 from qlsearch.search.attempts import read_attempts
-from qlsearch.search.measuring import Meter
 from tests.searches import IMAGE_SPACE, SURVEY_SPACE, Searched, write_images, write_space, write_survey
 
 
@@ -35,7 +33,7 @@ def images(tmp_path_factory):
     # Whether the search keeps a policy with both heads on depends on its timings, and many tests need one.
     study = searched.study()
     (attempt,) = read_attempts(study.database, study.problem)
-    assessor = Assessor(study.judge, Meter(study.setting, study.database, Host(DeviceOptions())))
+    assessor = study.assessor(Host(DeviceOptions()))
     study.record([assessor.trial(assessor.scorer.tempered(attempt.network), Policy(thresholds=(0.2, 0.3)))])
     return replace(searched, summary=qlsearch.summary(**searched.where))
 

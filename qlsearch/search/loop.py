@@ -13,11 +13,9 @@ from qlsearch.bundle.tree import level_count
 from qlsearch.devices.protocol import Device, NotMeasuredError
 from qlsearch.errors import NothingFitsError, QlsearchError
 from qlsearch.policy.policy import Policy
-from qlsearch.search.assessing import Assessor
 from qlsearch.search.attempts import Attempt, Claims, read_attempts
 from qlsearch.search.blueprint import Network
 from qlsearch.search.combining import Scouting, fastest_mix
-from qlsearch.search.measuring import Meter
 from qlsearch.search.moves import Moves
 from qlsearch.search.retiming import Retiming
 from qlsearch.search.screening import Screen
@@ -57,7 +55,7 @@ class Search:
     ) -> None:
         self.study, self.problem, self.worker, self.limits = study, study.problem, worker, limits
         self.report = report
-        self.assessor = Assessor(study.judge, Meter(study.setting, study.database, device))
+        self.assessor = study.assessor(device)
         self.scouting, self.screen = Scouting(self.assessor), Screen(study.setting)
         self.retiming = Retiming(self.assessor)
         locks = study.store.locks
@@ -96,8 +94,8 @@ class Search:
                     return
 
     def _retime(self, seconds: float) -> None:
-        standing, seconds = self.study.standing(), min(seconds, self.seconds_left)
-        if seconds > 0 and standing.front and self.assessor.meter.device.is_local:
+        seconds = min(seconds, self.seconds_left)
+        if seconds > 0 and self.assessor.meter.device.is_local and (standing := self.study.standing()).front:
             with self._timing():
                 self.study.record(self.retiming.corrected(standing, seconds))
 

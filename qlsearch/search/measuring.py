@@ -57,6 +57,10 @@ class Meter:
         forced = open_paths(network, policy)
         return dict(zip(forced, self._times(network, policy.method, list(forced.values())), strict=True))
 
+    def paths_key(self, network: Network, policy: Policy) -> str:
+        """Equal for the policies that share their timings."""
+        return self._key("time", network, policy.method, list(open_paths(network, policy).values()))["key"]
+
     def proves_faster(self, network: Network, policy: Policy) -> bool:
         """Times the paths again. If that is clearly faster on any of them, each keeps its faster timing."""
         forced, method = list(open_paths(network, policy).values()), policy.method

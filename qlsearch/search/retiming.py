@@ -8,10 +8,8 @@ import time
 from collections import Counter, defaultdict
 
 from qlsearch.search.assessing import Assessor
-from qlsearch.search.measuring import open_paths
 from qlsearch.search.standing import Standing
 from qlsearch.search.trial import Trial
-from qlsearch.values import digest
 
 FURTHER_LOOKS = 3
 _WORST_SLOWDOWN = 2.0
@@ -29,8 +27,7 @@ class Retiming:
         for trial in standing.trials:
             could_join = trial.calibration_error < standing.error_within(trial.latency_ms / _WORST_SLOWDOWN)
             if could_join or trial.key in named:
-                forced = list(open_paths(trial.network, trial.policy).values())
-                sharing[digest(trial.network.key, trial.policy.method, forced)].append(trial)
+                sharing[self.assessor.meter.paths_key(trial.network, trial.policy)].append(trial)
 
         def turn(key: str) -> tuple[bool, int]:
             """Plain networks first, since their times decide what is trained and lined up."""

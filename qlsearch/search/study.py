@@ -8,11 +8,14 @@ from typing import Self
 
 import optuna
 
+from qlsearch.devices.protocol import Device
 from qlsearch.errors import InputError, suggest
 from qlsearch.search import recording
+from qlsearch.search.assessing import Assessor
 from qlsearch.search.attempts import Attempt
 from qlsearch.search.choices import every_choice
 from qlsearch.search.database import ASSESSED, STUDIES, Database
+from qlsearch.search.measuring import Meter
 from qlsearch.search.problem import Preferences, Problem, Setting
 from qlsearch.search.scoring import Scorer
 from qlsearch.search.standing import Judge, Standing
@@ -100,6 +103,9 @@ class Study:
     def standing(self) -> Standing:
         """A trial that was timed again counts with its latest timing."""
         return Standing(list({trial.key: trial for trial in self.trials()}.values()), self.judge)
+
+    def assessor(self, device: Device) -> Assessor:
+        return Assessor(self.judge, Meter(self.setting, self.database, device))
 
     def siblings(self) -> list["Study"]:
         """The other studies of the same networks."""

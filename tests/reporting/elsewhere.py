@@ -2,9 +2,7 @@
 
 from qlsearch.bundle.tree import Router, reduced
 from qlsearch.policy.policy import Policy
-from qlsearch.search.assessing import Assessor
 from qlsearch.search.combining import with_scouts
-from qlsearch.search.measuring import Meter
 from qlsearch.search.study import Study
 
 
@@ -28,7 +26,7 @@ def on_board(study, name, pairs, **changes):
     changes = {"device": Board.identity, "device_name": Board.name, "device_is_host": False} | changes
     problem = study.problem.model_copy(update=changes)
     made = Study.begin(study.database, study.store, problem, study.judge.preferences, name)
-    assessor = Assessor(made.judge, Meter(made.setting, made.database, Board()))
+    assessor = made.assessor(Board())
     made.record([assessor.trial(*pair) for pair in pairs])
     return made
 

@@ -1,13 +1,11 @@
 from qlsearch.devices.host import Host
 from qlsearch.devices.protocol import DeviceOptions
-from qlsearch.search.assessing import Assessor
-from qlsearch.search.measuring import Meter
 from qlsearch.search.retiming import Retiming
 
 
 def test_only_a_faster_timing_replaces_the_first(survey, tmp_path, monkeypatch):
     study = survey.copied(tmp_path).study()
-    retiming = Retiming(Assessor(study.judge, Meter(study.setting, study.database, Host(DeviceOptions()))))
+    retiming = Retiming(study.assessor(Host(DeviceOptions())))
     before, best = study.trials(), study.standing().most_accurate
 
     monkeypatch.setattr(Host, "time", lambda _, model, feeds: [[1000.0]] * len(feeds))
