@@ -4,10 +4,11 @@ description: The default for Wi-Fi and BLE surveys. Dense nets, and compact form
 
 backbones:
   dense:
-    width: [128, 32, 8, 64, 192, 16]
+    width: [128, 32, 8, 64, 256, 16]
     depth: [1, 2]
     bottleneck: [0, 32, 64] # a narrow linear layer before the output, which makes many places cheap
     relative: [true, false] # scales each scan to unit length, which takes out a phone's own gain
+    power: 3 # favours the strong signals; against 2, that pays on other phones, which calibration can't show
   quickloc:
     filters: [8, 16]
     depth: [2, 1]
@@ -32,8 +33,8 @@ training:
   most_flops: 3e10 # shortens the first round of a costly network
   rounds: 5
   learning_rate: [0.012, 0.005]
-  augmentation: scans # lost APs, another gain and slope, noise
+  augmentation: scans # scans between nearby points, lost and stray APs, another gain and slope, noise
 
 localization:
   places: [1024, 256, 512, 64] # at most this many of the surveyed points become classes
-  softness: [0.5, 1.0, 2.0] # the width of the soft labels, in spacings between places
+  softness: [1.0, 0.5, 2.0] # the width of the soft labels, in spacings between places

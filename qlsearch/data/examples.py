@@ -6,9 +6,9 @@ from itertools import count
 
 import numpy as np
 
-from qlsearch.data.augment import AUGMENTATIONS, Augmentation
+from qlsearch.data.augment import AUGMENTATIONS, Augmentation, scans_between
 from qlsearch.data.dataset import Dataset
-from qlsearch.data.places import soft_labels
+from qlsearch.data.places import Points, soft_labels
 from qlsearch.data.targets import UNKNOWN, Targets
 from qlsearch.values import Frozen
 
@@ -45,14 +45,21 @@ class Examples:
         self.batch = batch_size(dataset.summary.input_shape)
         self.chunk_count = math.ceil(len(self.rows) / (self.batch * BATCHES_PER_CHUNK))
         self._order: tuple[int, np.ndarray] = (-1, self.rows)
+        is_mixed = targets.places is not None and lesson.augmentation == "scans"
+        self._points = Points(truth, self.rows) if is_mixed else None
 
     def chunk(self, view: int, index: int) -> Pair:
-        if self._order[0] != view:
-            self._order = view, np.random.default_rng([self.seed, view]).permutation(self.rows)
-        size = self.batch * BATCHES_PER_CHUNK
-        rows = self._order[1].take(range(index * size, (index + 1) * size), mode="wrap")
-        random = np.random.default_rng([self.seed, view, index])
-        return AUGMENTATIONS[self.lesson.augmentation](self.inputs[rows], random).astype(np.float32), self._wanted(rows)
+        size, random = self.batch * BATCHES_PER_CHUNK, np.random.default_rng([self.seed, view, index])
+        if self._points:  # people also stand between the surveyed points
+            (rows, others), shares = self._points.pairs(size, random), random.random(size, np.float32) / 2
+            inputs = scans_between(self.inputs[rows], self.inputs[others], shares, random)
+            wanted = self._wanted((rows, 1 - shares), (others, shares))
+        else:
+            if self._order[0] != view:
+                self._order = view, np.random.default_rng([self.seed, view]).permutation(self.rows)
+            rows = self._order[1].take(range(index * size, (index + 1) * size), mode="wrap")
+            inputs, wanted = self.inputs[rows], self._wanted((rows, np.ones(size, np.float32)))
+        return AUGMENTATIONS[self.lesson.augmentation](inputs, random).astype(np.float32, copy=False), wanted
 
     def batches(self, chunk: Callable[[int, int], Pair], first_view: int, views: int | None) -> Iterator[Pair]:
         """Endless. With `views`, only that many different passes take turns."""
@@ -65,9 +72,12 @@ class Examples:
         rows = np.random.default_rng(self.seed).permutation(self.rows)[:count]
         return self.inputs[np.sort(rows)].astype(np.float32)
 
-    def _wanted(self, rows: np.ndarray) -> np.ndarray:
+    def _wanted(self, *parts: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        """Each part is rows, and their shares in the examples."""
+        rows = parts[0][0]
         wanted = np.zeros((len(rows), self.class_count), np.float32)
-        np.put_along_axis(wanted, self.classes[rows], self.weights[rows], axis=1)
+        for own, shares in parts:
+            wanted[np.arange(len(rows))[:, None], self.classes[own]] += self.weights[own] * shares[:, None]
         if self.lesson.classes is not None:
             wanted = wanted[:, self.lesson.classes]
         if self.lesson.contexts is not None:
@@ -75,4 +85,5 @@ class Examples:
             is_named = self.lesson.contexts_from_data | (self.classes[rows, 0] == UNKNOWN)
             named = np.flatnonzero(is_named & (self.contexts[rows] != UNKNOWN))
             wanted[named] = np.eye(len(self.lesson.contexts))[self.contexts[rows[named]]]
-        return np.asarray(wanted / wanted.sum(axis=1, keepdims=True))
+        wanted /= wanted.sum(axis=1, keepdims=True)
+        return wanted

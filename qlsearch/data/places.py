@@ -6,6 +6,7 @@ from qlsearch.data.targets import Targets, Truth
 
 _ZONES_APART = 1e7  # metres on a third axis, so that nothing in another zone is ever near
 _SOFT_NEIGHBOURS = 16
+_NEARBY_POINTS = 8
 
 
 def in_space(positions: np.ndarray, zones: np.ndarray) -> np.ndarray:
@@ -47,6 +48,24 @@ def soft_labels(targets: Targets, truth: Truth, softness: float) -> tuple[np.nda
     distances, classes = _nearest(places, in_space(truth.positions, truth.zones), count)
     weights = np.exp((distances[:, :1] ** 2 - distances**2) / (2 * ((softness or 1) * spacing(places)) ** 2))
     return classes, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+class Points:
+    """The surveyed points of some rows, for drawing scans by where they were taken."""
+
+    def __init__(self, truth: Truth, rows: np.ndarray) -> None:
+        points, point_of, self.counts = np.unique(
+            in_space(truth.positions[rows], truth.zones[rows]), axis=0, return_inverse=True, return_counts=True
+        )
+        self.rows, self.starts = rows[point_of.argsort(kind="stable")], self.counts.cumsum() - self.counts
+        distances, nearby = _nearest(points, points, min(_NEARBY_POINTS, len(points)))
+        self.nearby = np.where(distances < _ZONES_APART, nearby, nearby[:, :1])
+
+    def pairs(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Rows, and rows at or near their points. A point is as likely as any other, however often it was scanned."""
+        own = random.integers(len(self.counts), size=count)
+        points = np.stack([own, self.nearby[own, random.integers(self.nearby.shape[1], size=count)]])
+        return np.asarray(self.rows[self.starts[points] + random.integers(self.counts[points])])
 
 
 def _nearest(known: np.ndarray, asked: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ from qlsearch.values import digest
 Part = Literal["calibration", "test"]
 Half = Literal["rank", "confirm"]
 
-_TEMPERATURES = (1.0, 0.8, 1.25, 0.6, 1.6, 0.4, 2.2, 3.0)
+_TEMPERATURES = (1.0, 0.8, 1.25, 0.63, 1.6, 0.5, 0.4, 2.2, 3.0)
 
 
 class Scorer:

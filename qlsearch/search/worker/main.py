@@ -1,6 +1,7 @@
 """The child's end of the pipe."""
 
 import errno
+import gc
 import os
 import pickle
 import queue
@@ -34,6 +35,7 @@ def serve() -> None:
     # Before the listener starts: unpickling imports modules too, and two importing threads can deadlock.
     from qlsearch.search.worker import jobs
 
+    gc.freeze()  # Keras collects after each job, and would walk through all of TensorFlow's own objects
     threading.Thread(target=listen, daemon=True).start()
     reply = "ready"
     while True:

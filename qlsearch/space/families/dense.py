@@ -1,6 +1,8 @@
 """Fully connected nets: for surveys, by far the fastest at any accuracy."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from qlsearch.data.dataset import DataSummary
 from qlsearch.graph.sketch import Sketch
@@ -17,12 +19,14 @@ class Dense(Family):
     bottleneck: Choices[CountOrNone] = (0,)
     dropout: Choices[Share] = (0.0,)
     relative: Choices[bool] = (True,)
+    power: Choices[Annotated[int, Field(ge=1, le=6)]] = (3,)
 
     def draw(self, data: DataSummary, **chosen: Any) -> Sketch:
         sketch = scaled_input(data)
         if data.is_survey:
-            # Squaring favours the strong signals, which are the reliable ones.
-            sketch.add("Multiply", also=(sketch.last,))
+            signals = sketch.last
+            for _ in range(chosen["power"] - 1):  # favours the strong signals, which are the reliable ones
+                sketch.add("Multiply", also=(signals,))
             if chosen["relative"]:  # unit length takes out much of a phone's own gain
                 sketch.add("UnitNormalization")
             sketch.end_preparation()
