@@ -24,5 +24,6 @@ compression:
 training:
   examples: 50000
   most_flops: 5e11
+  optimizer: adamw # nearer to the paper; muon learns faster
   learning_rate: 0.003
   augmentation: [shift_flip, scans]

@@ -19,4 +19,5 @@ training:
   examples: 20000
   most_flops: 1e12
   rounds: 3
+  optimizer: adamw # nearer to the paper; muon learns faster
   learning_rate: 0.001

@@ -18,6 +18,7 @@ training:
   examples: 20000 # in the first round; each further round doubles it
   most_flops: 1e12
   rounds: 3
+  optimizer: adamw # nearer to the paper; muon learns faster
   learning_rate: 0.001
   augmentation: none
 

@@ -1,7 +1,7 @@
 """From a network to its trials."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -21,7 +21,6 @@ TRIALS_ALONG_FRONT = 5
 _ENERGY_ADVICE = (
     "RAPL needs root, and a phone must not be charging. For an estimate, give its watts, as in --power 2.5."
 )
-_SLOW_MS = 0.3  # beyond this, the methods' own costs are lost in the noise, and one of them is timed for all
 
 
 class Assessor:
@@ -49,9 +48,11 @@ class Assessor:
         return [self.trial(*pair) for pair in sorted(pairs, key=lambda pair: (pair[0].key, pair[1].method))]
 
     def costs(self, network: Network) -> Costs:
-        of = cache(partial(self.meter.costs, network))
-        first = of(self.problem.space.exits.methods[0])
-        return of if self.meter.device.is_local and first[0].max() < _SLOW_MS else lambda _: first
+        """Timed with one method. The others differ only by the time of their own few operators."""
+        first = self.problem.space.exits.methods[0]
+        trunks, heads = self.meter.costs(network, first)
+        own = partial(self.meter.uncertainty_ms, network.targets)
+        return lambda method: (trunks, np.maximum(heads + own(method) - own(first), heads / 2))
 
     def options(self, network: Network, standing: Standing, costs: Costs, *, roughly: bool = False) -> list[Option]:
         reference = self.judge.errors(standing.reference, "rank") if "float32" in standing.conversions else None

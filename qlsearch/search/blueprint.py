@@ -33,6 +33,7 @@ class Blueprint(Frozen):
     members: tuple[Member, ...]  # several: the context model, then a specialist for each context
     targets: str
     learning_rate: float
+    muon: bool
     teacher: Trained | None = None
 
 

@@ -14,7 +14,7 @@ from qlsearch.space.space import MOST_EXITS
 
 _SPEED_GAP = 1.8  # a scout must be this much faster than what follows it
 _ABOUT_AS_FAST = 1.3
-_GATE_MS = 0.001  # for ranking only; what is kept gets timed
+_GATE_MS = 0.002  # for ranking only; what is kept gets timed
 _MOST_PLAIN = 12
 _KEPT = 3
 

@@ -29,6 +29,7 @@ from qlsearch.values import digest
 MOST_SETBACKS_IN_A_ROW = 12
 _RETIMING_SHARE = 0.05  # of the time spent building
 _LAST_RETIMING_SECONDS = 5.0
+_COMBINING_SHARE = 0.1  # of the time; most combinations are outdated by the next round of one of their parts
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class Search:
         self.claims = Claims(study.database, self.problem, locks)
         # Training shares this machine's cores, and timing has them alone.
         self.cores = ReadWriteLock(locks / f"cores-{digest(socket.gethostname())}.db")
-        self._assessing_seconds = 0.0
+        self._assessing_seconds = self._combining_seconds = self._combine_at = 0.0
+        self._assessed: list[Network] = []
         self._refusal = ""
         self._binding: set[Kind] = set()
 
@@ -86,12 +88,15 @@ class Search:
                     setbacks = 0 if self._build(attempt) else setbacks + 1
                     if attempt.trains:
                         self._retime(_RETIMING_SHARE * (time.monotonic() - start))
+                elif self._combine():
+                    continue
                 elif any(a.state == "running" for a in attempts) and self.limits.networks != 0:
                     self._say("waiting for other workers")
                     time.sleep(0.5)
                 elif attempts == read_attempts(self.study.database, self.problem):
                     self._retime(_LAST_RETIMING_SECONDS * has_built)
                     return
+            self._combine()
 
     def _retime(self, seconds: float) -> None:
         seconds = min(seconds, self.seconds_left)
@@ -139,7 +144,7 @@ class Search:
 
     @property
     def _reserve(self) -> float:
-        return min(1.2 * self._assessing_seconds, 0.1 * self.limits.seconds)
+        return min(1.2 * (self._assessing_seconds + self._combining_seconds), 0.1 * self.limits.seconds)
 
     def _share_left(self, attempts: list[Attempt]) -> float:
         by_count = 1 - sum(a.trains for a in attempts) / self.limits.networks if self.limits.networks else 1
@@ -154,6 +159,7 @@ class Search:
             outcome = {"state": "failed", "reason": str(error)}
         except OutOfTimeError:  # its finished steps are cached, so a later run loses little
             self.claims.give_up(attempt)
+            self._combine()
             self.limits = Limits(0, self.limits.seconds, time.monotonic())
             return False
         attempt = attempt.model_copy(update=outcome | {"seconds": time.monotonic() - start})
@@ -187,7 +193,9 @@ class Search:
         blueprint, setting = self.screen.blueprint(attempt), self.study.setting
         arguments = (setting.store, setting.data, blueprint, attempt.precision, self.problem.seed, train)
         with self.cores.read_lock():
-            network: Network = self.worker.call("build", *arguments, deadline=self.limits.deadline - self._reserve / 2)
+            network: Network = self.worker.call(
+                "build", *arguments, deadline=self.limits.deadline - 0.8 * self._reserve
+            )
         is_conversion = not attempt.additions and not blueprint.members[0].schedule
         return network.model_copy(
             update={"params": attempt.params, "attempts": (attempt.key,), "is_conversion": is_conversion}
@@ -202,20 +210,35 @@ class Search:
                     self.study.record([self.assessor.trial(trial.network, trial.policy)])
 
     def _catch_up(self) -> int:
-        """Assesses what any worker has built, and what can be combined from it. Returns the count of the former."""
+        """Assesses what any worker has built, and returns its count."""
         start = time.monotonic()
         done = [attempt for attempt in read_attempts(self.study.database, self.problem) if attempt.network]
         built = [attempt.network for attempt in done if attempt.network]
-        if not self._assess((v for network in built for v in self.assessor.variants(network)), always=True):
-            return len(built)
+        if self._assess((v for network in built for v in self.assessor.variants(network)), always=True):
+            self._assessing_seconds = max(0.7 * self._assessing_seconds, time.monotonic() - start)
+        self._assessed = built
+        if time.monotonic() >= self._combine_at:
+            self._combine()
+        return len(built)
+
+    def _combine(self) -> bool:
+        """Whether anything was built since the last time."""
+        built, start = self._assessed, time.monotonic()
+        key = digest("combined", sorted(network.key for network in built), self.study.judge.preferences.max_drop)
+        if key in self.study.assessed():
+            return False
         twins: dict[str, list[Network]] = defaultdict(list)
         for network in built if self.problem.space.compression.per_stage else ():
             twins[network.weights_key].append(network)
         with self._timing():
             mixes = [fastest_mix(group, self.assessor) for group in twins.values()]
             self._assess([*filter(None, mixes), *self.scouting.promising(self.study.standing())], always=False)
-        self._assessing_seconds = max(0.7 * self._assessing_seconds, time.monotonic() - start)
-        return len(built)
+        seconds = time.monotonic() - start
+        self._combining_seconds = max(0.7 * self._combining_seconds, seconds)
+        self._combine_at = start + seconds / _COMBINING_SHARE
+        if self.seconds_left > 0:  # else a later run has some of them left to do
+            self.study.mark_assessed(key)
+        return True
 
     def _assess(self, networks: Iterable[Network], *, always: bool) -> bool:
         """Whether any was new."""

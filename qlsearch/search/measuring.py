@@ -4,12 +4,13 @@ import json
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
+from qlsearch.bundle.link import uncertainty_model
 from qlsearch.bundle.running import announce_quietly
 from qlsearch.bundle.tree import Router, level_count, paths_of
 from qlsearch.devices.protocol import Device
@@ -52,6 +53,7 @@ class Meter:
     def __init__(self, setting: Setting, database: Database, device: Device) -> None:
         self.setting, self.database, self.device = setting, database, device
         self._last_linked = "", b""
+        self.uncertainty_ms = cache(self._uncertainty_ms)
 
     def paths(self, network: Network, policy: Policy) -> dict[int, Timing]:
         forced = open_paths(network, policy)
@@ -90,6 +92,14 @@ class Meter:
         forced = open_paths(network, policy)
         found = self._cached("energy", network, policy.method, list(forced.values()), self.device.energy)
         return found and sum(shares[path] * energy for path, energy in zip(forced, found, strict=True))
+
+    def _uncertainty_ms(self, targets: str, method: Method) -> float:
+        """Too little to be worth a trip to another device."""
+        if not self.device.is_local:
+            return 0.0
+        count = len(self.setting.store.targets(targets).classes)
+        feed = {"input": np.random.default_rng(0).dirichlet(np.ones(count), 1).astype(np.float32)}
+        return measure(self.device, uncertainty_model(count, method), [feed])[0].ms
 
     def _times(self, network: Network, method: Method, forced: Sequence[Forced]) -> list[Timing]:
         found = self._cached("time", network, method, forced, partial(measure, self.device))

@@ -24,6 +24,7 @@ SHARES: dict[Move, float] = {"explore": 0.4, "continue": 0.45, "extend": 0.15}  
 LEADER_WEIGHT = 6.0  # how much more a backbone is worth when the recommendation would use it
 FIRST_GAIN, GAIN_DECAY = 0.15, 0.7  # the share of its error that a backbone may hope to lose in its next round
 NEAR_FRONT = 1.03
+OVERHEAD_SECONDS = 4.0  # of converting, scoring and timing a round, however short its training
 OPENING_SIZES = 3
 TRIED_IN_EVERY_PRECISION = 2  # networks of a family; later ones get only the precisions that have paid
 
@@ -124,9 +125,8 @@ class Moves:
                 if number == OPENING_SIZES and "places" in backbone:  # in a small net, they take most of the time
                     backbone["places"] = min(self.space.localization.places)
                 yield backbone
-        for keep in self.space.backbones.model.keep[:1] if self.problem.model else ():
-            if keep < 1:
-                yield self._start(MODEL) | {"model.keep": keep}
+        if self.problem.model and (pruned := [keep for keep in self.space.backbones.model.keep if keep < 1]):
+            yield self._start(MODEL) | {"model.keep": pruned[0]}
 
     def _explorations(self) -> Iterator[Attempt]:
         firsts = [(lineage.latest.backbone, lineage.by_round[min(lineage.by_round)]) for lineage in self.lineages]
@@ -153,7 +153,9 @@ class Moves:
 
     def _continuations(self) -> Iterator[Attempt]:
         def priority(lineage: Lineage) -> float:
-            return self._weight(lineage, lineage.hoped_error) / (1 + lineage.latest.seconds) ** 0.7
+            return (
+                self._weight(lineage, self._hoped_error(lineage)) / (OVERHEAD_SECONDS + lineage.latest.seconds) ** 0.7
+            )
 
         for lineage in sorted(self.lineages, key=priority, reverse=True):
             latest = lineage.latest
@@ -186,6 +188,16 @@ class Moves:
                 yield base.model_copy(
                     update={"move": "extend", "additions": params, "round": round_, "precision": precision}
                 )
+
+    def _hoped_error(self, lineage: Lineage) -> float:
+        """A late starter may gain what others of its family have gained since the same round, and a little more."""
+        round_, family = max(lineage.by_round), lineage.latest.backbone["backbone"]
+        falls = [
+            other.by_round[max(other.by_round)].calibration_error / (other.by_round[round_].calibration_error + 1e-9)
+            for other in self.lineages
+            if {round_, round_ + 1} <= other.by_round.keys() and other.latest.backbone["backbone"] == family
+        ]
+        return min(lineage.hoped_error, lineage.by_round[round_].calibration_error * min(falls, default=2) / NEAR_FRONT)
 
     def _weight(self, lineage: Lineage, error: float) -> float:
         if any(attempt.key in self.leading for attempt in lineage.attempts):

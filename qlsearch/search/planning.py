@@ -46,9 +46,8 @@ class Planner:
             lessons += [(lesson.model_copy(update={"classes": classes}), len(classes)) for classes in contexts]
         members = tuple(self._member(params, lesson, outputs, class_count) for lesson, outputs in lessons)
         teacher = self.problem.model if params.get("distilled") else None
-        return Blueprint(
-            members=members, targets=targets, learning_rate=float(params["learning_rate"]), teacher=teacher
-        )
+        rate, muon = float(params["learning_rate"]), self.space.training.optimizer == "muon"
+        return Blueprint(members=members, targets=targets, learning_rate=rate, muon=muon, teacher=teacher)
 
     def _member(self, params: Params, lesson: Lesson, outputs: int, class_count: int) -> Member:
         share = outputs / class_count
@@ -152,7 +151,7 @@ def training_work(blueprint: Blueprint, *, backbone_rounds_done: int) -> float:
         examples = sum(member.schedule[backbone_rounds_done:]) + extra_steps * member.extra_examples
         weights = sum(parameters(member.graph).values())
         activations = sum(int(np.prod(layer.shape)) for layer in member.graph.layers)
-        work += 2 + examples * (1.5e-5 + 4e-11 * flops(member.graph) + 2e-9 * activations + 3e-11 * weights)
+        work += 1 + examples * (1.5e-5 + 4e-11 * flops(member.graph) + 2e-9 * activations + 3e-11 * weights)
     return work
 
 

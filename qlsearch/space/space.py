@@ -85,6 +85,7 @@ class Compression(Frozen):
 
 class Training(Frozen):
     examples: Annotated[int, Field(ge=1)] = 200_000  # seen in the first round; each further round doubles it
+    optimizer: Literal["muon", "adamw"] = "muon"  # of convolutions; every other weight gets AdamW
     most_flops: Annotated[float, Field(gt=0)] = 4e11  # forward FLOPs of a first round, which shortens it for big nets
     rounds: Annotated[int, Field(ge=1, le=12)] = 5
     learning_rate: Choices[Annotated[float, Field(gt=0, le=1)]] = (0.005,)

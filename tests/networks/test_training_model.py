@@ -35,6 +35,6 @@ def test_training_gives_float32_weights_that_the_stock_layers_use(monkeypatch, i
     graph, labels = small_cnn(), np.arange(32) % 2
     images = np.random.default_rng(0).normal(labels[:, None, None, None], 1, (32, 8, 8, 3)).astype(np.float32)
     batches = itertools.repeat((images, np.eye(2, dtype=np.float32)[labels]))
-    weights = fit(graph, {}, batches, steps=60, learning_rate=0.02, seed=0)
+    weights = fit(graph, {}, batches, steps=60, learning_rate=0.02, muon=True, seed=0)
     assert {array.dtype.name for arrays in weights.values() for array in arrays} == {"float32"}
     assert (predictor(graph, weights)(images).argmax(axis=1) == labels).all()

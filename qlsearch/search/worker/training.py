@@ -42,10 +42,10 @@ class Trainer:
         self, store: Store, dataset: Dataset, blueprint: Blueprint, member: Member, rows: int, seed: int
     ) -> None:
         self.store, self.member, self.seed, self.rate = store, member, seed, blueprint.learning_rate
-        self.teacher = blueprint.teacher
+        self.teacher, self.muon = blueprint.teacher, blueprint.muon
         self.examples = Examples(dataset, store.targets(blueprint.targets), member.lesson, rows, seed)
         self.stream_key = digest(dataset.summary.key, rows, seed, member.lesson.augmentation)
-        self.key = digest(self.stream_key, blueprint.targets, member.lesson, self.teacher, self.rate)
+        self.key = digest(self.stream_key, blueprint.targets, member.lesson, self.teacher, self.rate, self.muon)
         is_augmented = member.lesson.augmentation != "none"
         taught_views = math.ceil(TAUGHT_EXAMPLES / rows) if is_augmented else 1
         self.views = taught_views if self.teacher else None
@@ -86,8 +86,10 @@ class Trainer:
         return math.ceil(examples / self.examples.batch)
 
     def _fit(self, graph: Graph, weights: Weights, batches: Batches, examples: int, rate: float, *ends: str) -> Weights:
-        steps = self._steps(examples)
-        return fit(graph, weights, batches, steps=steps, learning_rate=self.rate * rate, seed=self.seed, outputs=ends)
+        steps, rate = self._steps(examples), self.rate * rate
+        return fit(
+            graph, weights, batches, steps=steps, learning_rate=rate, muon=self.muon, seed=self.seed, outputs=ends
+        )
 
     def _batches(self, round_: int = 0) -> Batches:
         return self.examples.batches(self._chunk, 10_007 * round_, self.views)
@@ -163,10 +165,10 @@ class Trainer:
 
     @cached_property
     def _teacher_logits(self) -> Callable[[np.ndarray], np.ndarray]:
-        """Through LiteRT, which on a CPU is faster than TensorFlow even one row at a time."""
+        """Through LiteRT with int8 weights, which on a CPU is several times faster than TensorFlow."""
         assert self.teacher
         graph, weights = self.teacher.graph, self.store.weights(self.teacher.weights)
         if has_gpu():
             return predictor(graph, weights, self.examples.batch)
-        run = RowRunner(convert_stage(graph, weights, "float32"))
+        run = RowRunner(convert_stage(graph, weights, "dynamic"))
         return lambda inputs: next(iter(run(inputs).values()))
