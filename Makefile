@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 DATA ?= benchmarks/work/data
 BIN := .venv/bin
 READY := .venv/.ready
@@ -23,9 +23,9 @@ bench: setup
 setup: $(READY)
 
 # One install of both, so that pip fails if the pins and pyproject.toml disagree.
-$(READY): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("qlsearch needs Python 3.11 or later. Try: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+$(READY): .python-version requirements.txt pyproject.toml
+	@command -v $(PYTHON) >/dev/null || { echo "$(PYTHON) is not on PATH. Install it, or try: make PYTHON=/path/to/it"; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 	@echo "Installing the pinned packages. TensorFlow is among them, so this takes a few minutes."
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements.txt --editable ".[dev]"
 	touch $@

@@ -63,7 +63,7 @@ def plain_trials(study: Study, seconds: float) -> Iterator[Trial]:
             asked = plain.ask()
             try:
                 trial = objective(asked)
-            except (ShapeError, JobError):
+            except ShapeError, JobError:
                 plain.tell(asked, state=optuna.trial.TrialState.FAIL)
             except OutOfTimeError:
                 return

@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import to_jsonable_python
 
 from qlsearch.errors import InputError, suggest
-
-_Value = TypeVar("_Value", bound=BaseModel)
 
 
 class Frozen(BaseModel):
@@ -22,7 +20,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
-def validated(kind: type[_Value], **fields: Any) -> _Value:
+def validated[Value: BaseModel](kind: type[Value], **fields: Any) -> Value:
     """From users' options. A wrong one is an InputError that names it."""
     try:
         return kind(**fields)

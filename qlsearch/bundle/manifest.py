@@ -96,7 +96,7 @@ def read_manifest(bundle: Path) -> Manifest:
                 "Upgrade qlsearch."
             )
         return Manifest.model_validate(content)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise InputError(f"{bundle} is not a bundle: it has no {MANIFEST}. `qlsearch export` writes one.") from None
     except (json.JSONDecodeError, UnicodeDecodeError, ValidationError, KeyError, TypeError) as error:
         raise InputError(f"{bundle / MANIFEST} is damaged or is not qlsearch's: {str(error)[:300]}") from None

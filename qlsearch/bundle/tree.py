@@ -22,7 +22,7 @@ class Gate(Frozen):
     kind: Literal["gate"] = "gate"
     stages: tuple[str, ...]
     head: Leaf
-    rest: "Leaf | Gate"
+    rest: Leaf | Gate
 
 
 class Router(Frozen):
@@ -30,7 +30,7 @@ class Router(Frozen):
 
     kind: Literal["router"] = "router"
     head: Leaf
-    branches: tuple["Leaf | Gate", ...]
+    branches: tuple[Leaf | Gate, ...]
 
 
 Gate.model_rebuild()

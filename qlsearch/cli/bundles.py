@@ -40,7 +40,7 @@ def check_spares_inputs(out: Path | None, inputs: list[str], bundle: Path) -> No
         raise InputError(f"--out {out} is one of the inputs, and would be lost. Give another file.")
 
 
-def write_predictions(table: "pd.DataFrame", out: Path | None) -> None:
+def write_predictions(table: pd.DataFrame, out: Path | None) -> None:
     for note in table.attrs["notes"]:
         warn(note)
     rounded = table.astype({"confidence": float}).round(

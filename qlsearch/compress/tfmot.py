@@ -144,7 +144,7 @@ class _Int8Config:
     def __init__(self, kernels: list[str], output_quantizers: list[Any]) -> None:
         self.kernels, self.output_quantizers = kernels, output_quantizers
 
-    def get_weights_and_quantizers(self, layer: Any) -> list[tuple[Any, "_KernelQuantizer"]]:
+    def get_weights_and_quantizers(self, layer: Any) -> list[tuple[Any, _KernelQuantizer]]:
         return [(getattr(layer, name), _KernelQuantizer(name == "depthwise_kernel")) for name in self.kernels]
 
     def set_quantize_weights(self, layer: Any, rounded: list[Any]) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -131,7 +132,9 @@ def usable(samples: Samples, notes: list[str]) -> Samples:
         raise InputError(f"No row can be used. {notes[-1]}")
     if kept.all():
         return samples
-    columns = {name: value[kept] for name, value in vars(samples).items() if isinstance(value, np.ndarray)}
+    columns: dict[str, Any] = {
+        name: value[kept] for name, value in vars(samples).items() if isinstance(value, np.ndarray)
+    }
     return dataclasses.replace(samples, **columns)
 
 

@@ -37,7 +37,7 @@ class Truth:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Truth":
+    def __getitem__(self, rows: np.ndarray | slice) -> Truth:
         return Truth(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 

@@ -38,7 +38,7 @@ class Graph(Frozen):
     def shapes(self) -> dict[str, Shape]:
         return {INPUT: self.input_shape} | {layer.name: layer.shape for layer in self.layers}
 
-    def between(self, start: str, end: str) -> "Graph":
+    def between(self, start: str, end: str) -> Graph:
         """The layers that compute `end` from `start`, which becomes the input."""
         needed = {end}
         kept: list[Layer] = []
@@ -50,5 +50,5 @@ class Graph(Frozen):
         prepared_at = self.prepared_at if any(layer.name == self.prepared_at for layer in kept) else INPUT
         return Graph(input_shape=self.shapes[start], layers=tuple(reversed(kept)), prepared_at=prepared_at)
 
-    def extended(self, layers: Iterable[Layer]) -> "Graph":
+    def extended(self, layers: Iterable[Layer]) -> Graph:
         return self.model_copy(update={"layers": (*self.layers, *layers)})

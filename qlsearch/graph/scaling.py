@@ -23,7 +23,7 @@ def _numbers(given: Any) -> Any:
             float(Fraction(top) / Fraction(under or 1))
             for top, _, under in (p.partition("/") for p in given.split(","))
         ]
-    except (ValueError, ZeroDivisionError, OverflowError):
+    except ValueError, ZeroDivisionError, OverflowError:
         raise ValueError(f"can't read {given!r}. Give a number, a fraction such as 1/255, or one a channel") from None
 
 

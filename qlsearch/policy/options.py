@@ -38,7 +38,7 @@ def best_options(
     for method, cascade in cascades.items():
         plain = sweep(cascade)
         policies = [Policy(method=method, thresholds=row) for row in plain.thresholds.tolist()]
-        found += map(Option, policies, plain.errors.tolist(), plain.costs.tolist())
+        found += map(Option, policies, plain.errors.tolist(), plain.costs.tolist(), strict=True)
         # Lucky wins over the reference make a policy look good and test badly, so a second sweep credits them less.
         change = cascade.errors - reference[:, None]
         wary = sweep(replace(cascade, errors=np.where(change > 0, change, _GAIN_CREDIT * change)))

@@ -49,7 +49,7 @@ class Policies:
     errors: np.ndarray
     costs: np.ndarray
 
-    def front(self) -> "Policies":
+    def front(self) -> Policies:
         kept = non_dominated(self.errors, self.costs)
         return Policies(self.thresholds[kept], self.errors[kept], self.costs[kept])
 

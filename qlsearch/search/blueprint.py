@@ -71,7 +71,7 @@ class Network(Frozen):
     def flops_of(self, stages: tuple[str, ...]) -> int:
         return sum(self.stages[key].flops for key in stages)
 
-    def with_tree(self, tree: Node, params: Params, *others: "Network") -> "Network":
+    def with_tree(self, tree: Node, params: Params, *others: Network) -> Network:
         """Another arrangement of the stages of this network and of `others`, with these further `params`."""
         known = {key: stage for network in (self, *others) for key, stage in network.stages.items()}
         stages = {key: known[key] for key in stages_of(tree)}

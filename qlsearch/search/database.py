@@ -130,7 +130,7 @@ def _url(storage: str) -> sql.URL:
         return sql.URL.create("sqlite", database=storage)
     try:
         url = sql.make_url(storage)
-    except (sql.exc.ArgumentError, ValueError):  # the message would repeat the password
+    except sql.exc.ArgumentError, ValueError:  # the message would repeat the password
         raise InputError("Can't read the storage URL. Give a path, or postgresql://user@host/database.") from None
     if url.get_backend_name() in ("postgresql", "postgres"):
         if "@" in f"{url.host}{url.database}{list(url.query)}":  # the rest of a password, which errors would show

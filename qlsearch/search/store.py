@@ -32,7 +32,7 @@ class Store:
         self._shared: set[Path] = set()
 
     @classmethod
-    def at(cls, place: str) -> "Store":
+    def at(cls, place: str) -> Store:
         if not place.startswith("s3://"):
             return cls(Path(place).absolute())
         return cls(Path("studies", f"s3-{digest(place.rstrip('/'))[:8]}.artifacts").absolute(), Bucket(place))

@@ -107,7 +107,7 @@ class Study:
     def assessor(self, device: Device) -> Assessor:
         return Assessor(self.judge, Meter(self.setting, self.database, device))
 
-    def siblings(self) -> list["Study"]:
+    def siblings(self) -> list[Study]:
         """The other studies of the same networks."""
         names = {row.name for row in self.database.rows(STUDIES, pool=self.problem.pool)} - {self.name}
         return [Study(self.database, self.store, name) for name in study_names(self.database) if name in names]

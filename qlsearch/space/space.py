@@ -108,7 +108,7 @@ class Space(Frozen):
     training: Training = Training()
     localization: Localization = Localization()
 
-    def restricted(self, *, quantize: bool | None, prune: bool | None) -> "Space":
+    def restricted(self, *, quantize: bool | None, prune: bool | None) -> Space:
         """As `--quantize` and `--prune` ask. None leaves the file's own choice."""
         compression, backbones = self.compression, self.backbones
         changes: dict[str, object] = {}

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 _BLOCK_ROWS = 4096  # bounds the memory of the probabilities
 
 
-def predict(bundle: str | Path, data: Data, *, context: str | None = None, **reading: Any) -> "pd.DataFrame":
+# Quoted, or `inspect.signature` would look up pandas, which loads only on a call.
+def predict(bundle: str | Path, data: Data, *, context: str | None = None, **reading: Any) -> "pd.DataFrame":  # noqa: UP037
     """One row for each input, in order. A scan that hears no known AP has `fix` false and no answer."""
     import pandas as pd
 

@@ -25,7 +25,7 @@ class Given:
     scaling: InputScaling
 
     @classmethod
-    def of(cls, data: Data, test: Data, options: dict[str, Any]) -> "Given":
+    def of(cls, data: Data, test: Data, options: dict[str, Any]) -> Given:
         given = {name: value for name, value in options.items() if value is not None}
         scaling = {name: given.pop(name) for name in list(given) if name.startswith("input_")}
         return cls(data, test, validated(ReadOptions, **given), validated(InputScaling, **scaling))

@@ -94,7 +94,7 @@ class Table:
                 if _TOTAL.fullmatch(column.texts[int(column.codes[row])].as_py()):
                     column.refuse(np.arange(len(column.texts)) == column.codes[row], "a scan", "Delete the row.")
 
-    def without_empty_rows(self) -> "Table":
+    def without_empty_rows(self) -> Table:
         filled = ~self.empty_rows()
         return Table(self.file, [replace(column, codes=column.codes[filled]) for column in self.columns])
 

@@ -48,7 +48,7 @@ def find_chromium() -> str:
 
 
 @contextmanager
-def chromium() -> Iterator["Browser"]:
+def chromium() -> Iterator[Browser]:
     """Playwright's browser, which only the thread that entered may use."""
     try:
         from playwright.sync_api import Error, sync_playwright

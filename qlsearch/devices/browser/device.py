@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from qlsearch.apps.sources import WEB
 from qlsearch.devices.browser.chromium import chromium
@@ -18,8 +17,6 @@ from qlsearch.devices.protocol import DeviceOptions, NotMeasuredError
 from qlsearch.errors import DeviceError, QlsearchError
 from qlsearch.runtime.runner import Feed
 from qlsearch.values import digest
-
-T = TypeVar("T")
 
 
 class Browser:
@@ -57,7 +54,7 @@ class Browser:
             self._thread.shutdown()
             self._thread = None
 
-    def _call(self, job: Callable[[], T]) -> T:
+    def _call[T](self, job: Callable[[], T]) -> T:
         if self._thread is None:
             raise DeviceError("The browser has been closed. Connect to it again.")
         try:

@@ -40,7 +40,7 @@ class Connection:
             self._ssh.stdin.write(request)
             self._ssh.stdin.flush()
             reply = read_reply(self._ssh.stdout)
-        except (OSError, EOFError, ValueError):
+        except OSError, EOFError, ValueError:
             self._stop()
             self._lost = self._diagnosis()
             self.close()

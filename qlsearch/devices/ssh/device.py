@@ -1,7 +1,7 @@
 """Runs the host's own measuring code on a board. Nothing is written to the board's disk."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import PositiveFloat, PositiveInt, TypeAdapter, ValidationError
 
@@ -16,7 +16,6 @@ from qlsearch.errors import DeviceError
 from qlsearch.runtime.runner import Feed
 from qlsearch.values import digest
 
-Result = TypeVar("Result")
 _TIMES: TypeAdapter[list[list[float]]] = TypeAdapter(list[list[PositiveFloat]])
 _BYTES: TypeAdapter[int | None] = TypeAdapter(PositiveInt | None)
 _ENERGIES: TypeAdapter[list[float] | None] = TypeAdapter(list[PositiveFloat] | None)
@@ -46,7 +45,7 @@ class Ssh:
     def close(self) -> None:
         self._connection.close()
 
-    def _call(self, call: str, model: bytes, feeds: Sequence[Feed], expected: TypeAdapter[Result]) -> Result:
+    def _call[Result](self, call: str, model: bytes, feeds: Sequence[Feed], expected: TypeAdapter[Result]) -> Result:
         reply = self._connection.ask(pack_request(call, b"" if model == self._sent else model, feeds, self.threads))
         self._sent = model
         if "error" in reply:

@@ -71,7 +71,7 @@ class Worker:
             try:
                 reply = messenger.submit(self._exchange, self._process, pickle.dumps((job, arguments)))
                 result = reply.result(None if deadline == float("inf") else max(0, deadline - time.monotonic()))
-            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            except EOFError, BrokenPipeError, pickle.UnpicklingError:
                 was_ready, cause = self._is_ready, self._cause_of_death()
                 # A JobError would mark the network as failed for good.
                 raise (JobError(cause) if was_ready else QlsearchError(f"TensorFlow did not start. {cause}")) from None
@@ -95,7 +95,7 @@ class Worker:
                 self._log.close()
         self._process, self._jobs_done, self._is_ready = None, 0, False
 
-    def _exchange(self, process: "subprocess.Popen[bytes] | None", request: bytes) -> Any:
+    def _exchange(self, process: subprocess.Popen[bytes] | None, request: bytes) -> Any:
         assert process and process.stdin and process.stdout
         if not self._is_ready:
             pickle.load(process.stdout)

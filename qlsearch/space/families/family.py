@@ -1,7 +1,7 @@
 """What every backbone family has: lists of choices, and a way to draw a network from one choice of each."""
 
 import math
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -10,10 +10,8 @@ from qlsearch.data.samples import NOT_HEARD
 from qlsearch.graph.sketch import Sketch
 from qlsearch.values import Frozen
 
-T = TypeVar("T")
-
 # A list of values for the search to choose from, the first tried first. A lone value fixes the choice.
-Choices = Annotated[
+type Choices[T] = Annotated[
     tuple[T, ...],
     BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
     Field(min_length=1),
