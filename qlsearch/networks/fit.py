@@ -49,4 +49,7 @@ def fit(
     for rate, batch in zip(learning_rate * rates, batches, strict=False):
         if not math.isfinite(step(*batch, np.float32(rate))):
             raise QlsearchError("Training diverged: the loss is not a number.")
-    return weights_of(model)
+    weights = weights_of(model)
+    if not all(np.isfinite(array).all() for arrays in weights.values() for array in arrays):  # ReLU can hide NaN
+        raise QlsearchError("Training diverged: some weights are not numbers.")
+    return weights

@@ -6,6 +6,7 @@ import pytest
 
 import qlsearch
 from qlsearch.runtime.model import Model
+from qlsearch.search.attempts import read_attempts
 from tests.searches import SHAPES, Searched, shape_images, survey_table, write_images, write_space, write_survey
 
 SPACE = {
@@ -61,6 +62,15 @@ def test_a_short_run_is_no_worse_than_a_plain_conversion(mine, tmp_path):
     found = mine.copied(tmp_path).again(max_drop=0.03)
     assert found.recommended["latency_ms"] <= found.compared["reference in int8"]["latency_ms"]
     assert found.recommended["test_error"] < found.compared["reference"]["test_error"] + 0.04
+
+
+def test_the_pruned_model_is_tried_right_after_the_students(mine):
+    study = mine.study()
+    trained = [attempt for attempt in read_attempts(study.database, study.problem) if attempt.trains]
+    assert [(attempt.backbone.get("model.keep"), attempt.state) for attempt in trained[:2]] == [
+        (None, "done"),
+        (0.5, "done"),
+    ]
 
 
 def test_a_wrong_scaling_stops_before_the_search(mine, tmp_path):
