@@ -1,11 +1,13 @@
-"""A survey's recommended bundle against Sorensen 13-NN, in accuracy and in speed.
+"""A survey's recommended and most accurate bundles against Sorensen 13-NN, in accuracy and in speed.
 
 python -m benchmarks survey TRAIN TEST [--time 10m] [--hide-test]
 """
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.neighbors import KNeighborsRegressor
@@ -17,20 +19,33 @@ from qlsearch.search.neighbours import SorensenIndex, powed, scored, voted
 from qlsearch.verbs.opening import open_study
 
 NEIGHBOURS = 13
+BUDGETS = ("30ms", "1MB")
 
 
-def main(train: str, test: str, time: str, seed: int, hide_test: bool, storage: Path, networks: int | None) -> None:
-    limits = {"time": time, "networks": networks}
-    found = qlsearch.optimize(
-        train, test=None if hide_test else test, budget="30ms", seed=seed, storage=storage, **limits
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        bundle = qlsearch.export(Path(folder, "bundle"), study=found.study, storage=storage)
-        figures, model = qlsearch.evaluate(bundle, test), Model(bundle)
-    best = found.recommended
-    print(f"{best['network']}, {best['size_bytes'] / 1000:.0f} KB, on {found.device}")
-    print(f"On {Path(test).name}: {figures['error']:.2f} m, {figures['zone_rate']:.1%} right floors")
-    print(f"The study reported {best['test_error']:.2f} m ({best['test_error'] / figures['error'] - 1:+.0%})")
+def _answering(model: Model) -> Callable[[np.ndarray], np.ndarray]:
+    slot, position, invoke = model.runner.inputs["input"], model.runner.outputs["position"], model.runner.invoke
+
+    def answer(scan: np.ndarray) -> np.ndarray:
+        slot()[0] = scan
+        invoke()
+        return position().copy()
+
+    return answer
+
+
+def main(train: str, test: str, hide_test: bool, storage: Path, **options: Any) -> None:
+    found = qlsearch.optimize(train, test=None if hide_test else test, budget=BUDGETS, storage=storage, **options)
+    print(f"{found.study} on {found.device}; scored on {Path(test).name}")
+    models = {}
+    for role in ("recommended", "most accurate"):
+        row = found.compared[role]
+        with tempfile.TemporaryDirectory() as folder:
+            bundle = qlsearch.export(Path(folder, "bundle"), study=found.study, trial=row["trial"], storage=storage)
+            figures, models[role] = qlsearch.evaluate(bundle, test), Model(bundle)
+        print(f"{role}: {row['network']}, {row['size_bytes'] / 1000:.0f} KB")
+        print(
+            f"  {figures['error']:.2f} m, {figures['zone_rate']:.1%} right floors; reported {row['test_error']:.2f} m"
+        )
     if hide_test:
         return
 
@@ -43,22 +58,14 @@ def main(train: str, test: str, time: str, seed: int, hide_test: bool, storage: 
 
     library = KNeighborsRegressor(NEIGHBOURS, metric="braycurtis", algorithm="brute")
     library.fit(powed(known), truth.positions[: len(known)])
-    slot, position, invoke = model.runner.inputs["input"], model.runner.outputs["position"], model.runner.invoke
-
-    def file(scan: np.ndarray) -> np.ndarray:
-        slot()[0] = scan
-        invoke()
-        return position().copy()
-
-    passes = {
-        "model.tflite": calling(file, asked),
-        "the Python helper": calling(model.predict, asked),
+    passes = {role: calling(_answering(model), asked) for role, model in models.items()} | {
+        "the Python helper": calling(models["recommended"].predict, asked),
         "scikit-learn": calling(lambda scan: library.predict(powed(scan)[None]), asked[::20]),
         "NumPy, indexed by AP": calling(lambda scan: truth.positions[index.nearest(scan, NEIGHBOURS)].mean(0), asked),
     }
     times = side_by_side(passes)
     for name, readings in times.items():
-        print(f"{name:22}{spread(readings):34}{spread(readings / times['model.tflite'], 'x')}")
+        print(f"{name:22}{spread(readings):34}", *(f"{spread(readings / times[role], 'x'):26}" for role in models))
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
