@@ -47,36 +47,33 @@ def _error(runner: Runner, inputs: np.ndarray, labels: np.ndarray) -> float:
     return wrong / len(labels)
 
 
-def _fastest_as_accurate(study: Study, error: float) -> Trial:
-    """On calibration: within the tolerance, or as accurate as `error`."""
+def _fastest_tolerable(study: Study) -> Trial:
+    """By its calibration error alone, without the test that a recommendation must pass."""
     standing = study.standing()
-    return next(
-        t
-        for t in standing.front
-        if t.calibration_error <= error or study.judge.is_tolerable(t.calibration_error, standing.reference)
-    )
+    return next(t for t in standing.front if study.judge.is_tolerable(t.calibration_error, standing.reference))
 
 
 def main(name: str, data: str, storage: Path, against_plain: bool, **options: Any) -> None:
     model = reference(name, data, storage.parent)
     found = qlsearch.optimize(data, model=model, storage=storage, **options)
-    roles = ("recommended", "best without exits")
-    chosen = {role: (found.study, found.compared[role]["trial"], storage) for role in roles if role in found.compared}
-    networks = {role: found.compared[role]["network"] for role in chosen}
+    own = open_study(found.study, storage, None)
+    picks = {
+        "recommended": (own, own.standing().recommendation.trial, storage),
+        "fastest tolerable": (own, _fastest_tolerable(own), storage),
+    }
     if against_plain:  # in a folder of its own, so that it finds nothing in the cache
         apart = storage.with_suffix("") / "plain.db"
         plain = searched("model", {"exits": {"count": 0, "scouts": 0}}, apart, data=data, model=model, **options)
-        trial = _fastest_as_accurate(plain, found.recommended["calibration_error"])
-        chosen["search without exits"] = plain.name, trial.number, apart
-        networks["search without exits"] = describe_network(trial.params)
-    dataset = open_study(found.study, storage, None).setting.dataset
+        picks["no exits, recommended"] = plain, plain.standing().recommendation.trial, apart
+        picks["no exits, fastest tolerable"] = plain, _fastest_tolerable(plain), apart
+    dataset = own.setting.dataset
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         np.save(folder / "samples.npy", dataset.inputs[:300])
         _quietly("benchmarks.conversions", model, folder / "samples.npy", folder)
         runners = {
-            role: runner_of(qlsearch.export(folder / role, study=study, trial=number, storage=place))
-            for role, (study, number, place) in chosen.items()
+            role: runner_of(qlsearch.export(folder / role, study=study.name, trial=trial.number, storage=place))
+            for role, (study, trial, place) in picks.items()
         }
         runners |= {f"TensorFlow's {p}": Runner((folder / f"{p}.tflite").read_bytes()) for p in ("int8", "float32")}
     inputs, labels = dataset.inputs[found.data.test], dataset.truth.labels[found.data.test]
@@ -84,8 +81,8 @@ def main(name: str, data: str, storage: Path, against_plain: bool, **options: An
     print(f"{found.study} on {found.device}")
     for role, runner in runners.items():
         gain = spread(times["TensorFlow's int8"] / times[role], "x int8")
-        network = networks.get(role, "")
-        print(f"{role:22}{_error(runner, inputs, labels):7.2%}  {spread(times[role]):26}{gain:32}{network}")
+        network = describe_network(picks[role][1].params) if role in picks else ""
+        print(f"{role:28}{_error(runner, inputs, labels):7.2%}  {spread(times[role]):26}{gain:32}{network}")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

@@ -43,9 +43,7 @@ def main(train: str, test: str, hide_test: bool, storage: Path, **options: Any) 
             bundle = qlsearch.export(Path(folder, "bundle"), study=found.study, trial=row["trial"], storage=storage)
             figures, models[role] = qlsearch.evaluate(bundle, test), Model(bundle)
         print(f"{role}: {row['network']}, {row['size_bytes'] / 1000:.0f} KB")
-        print(
-            f"  {figures['error']:.2f} m, {figures['zone_rate']:.1%} right floors; reported {row['test_error']:.2f} m"
-        )
+        print(f"  {figures['error']:.2f} m, {figures['zone_rate']:.1%} floors; reported {row['test_error']:.2f} m")
     if hide_test:
         return
 

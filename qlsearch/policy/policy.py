@@ -15,10 +15,6 @@ class Policy(Frozen):
     method: Method = "margin"
     thresholds: tuple[float, ...] = ()  # one per exit; negative switches it off
 
-    @property
-    def exits_on(self) -> int:
-        return sum(threshold >= 0 for threshold in self.thresholds)
-
 
 def answering_level(doubts: np.ndarray, thresholds: tuple[float, ...]) -> np.ndarray:
     """For each row of `doubts` (rows, levels), the first level that is sure enough, or the one past the last."""
