@@ -36,5 +36,7 @@ training:
   augmentation: scans # scans between nearby points, lost and stray APs, another gain and slope, noise
 
 localization:
-  places: [1024, 256, 512, 64] # at most this many of the surveyed points become classes
+  # At most this many of the surveyed points become classes; 64 is for the fast end of the front. Sizes in between
+  # would look free on calibration, whose held-out points are holes in the map, and then lose on the whole map.
+  places: [1024, 64]
   softness: [1.0, 0.5, 2.0] # the width of the soft labels, in spacings between places
