@@ -103,14 +103,16 @@ def _on_recommendation(standing: Standing) -> Iterator[str]:
     found, reference, preferences = standing.recommendation, standing.reference, standing.judge.preferences
     name = "your model" if standing.problem.model else "the most accurate trial"
     is_distance = standing.judge.scorer.task.name == "localization"
-    tolerance = f"{100 * preferences.max_drop:g}" + ("% of the error" if is_distance else " point(s) of the accuracy")
+    amount = 100 * preferences.max_drop
+    tolerance = f"{amount:g}" + ("%" if is_distance else " points" if amount > 1 else " point")
+    measure = "error" if is_distance else "accuracy"
     if found.passed:
         yield (
             f"Trial {found.trial.number} is {reference.latency_ms / found.trial.latency_ms:.1f}x as fast as {name} "
-            f"and, with {CONFIDENCE:.0%} confidence, within {tolerance} of that."
+            f"and, with {CONFIDENCE:.0%} confidence, within {tolerance} of its {measure}."
         )
     elif preferences.prefer == "fast":
-        yield f"No faster trial within the budgets was shown to stay within {tolerance} of {name} (--max-drop)."
+        yield f"No faster trial in the budgets was shown to stay within {tolerance} of {name}'s {measure} (--max-drop)."
     if found.more_data:
         yield f"About {found.more_data:.1f}x the calibration data would decide on the next faster candidate."
     if (drop := worst_class_drop(found.trial, standing)) and drop[1] > 0:
