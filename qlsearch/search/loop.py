@@ -29,6 +29,7 @@ from qlsearch.values import digest
 MOST_SETBACKS_IN_A_ROW = 12
 _RETIMING_SHARE = 0.05  # of the time spent building
 _LAST_RETIMING_SECONDS = 5.0
+_SECONDS_BETWEEN_REPORTS = 1.0  # while timing: a report can take longer than a timing that is cached
 _COMBINING_SHARE = 0.1  # of the time; most combinations are outdated by the next round of one of their parts
 
 
@@ -63,7 +64,7 @@ class Search:
         self.claims = Claims(study.database, self.problem, locks)
         # Training shares this machine's cores, and timing has them alone.
         self.cores = ReadWriteLock(locks / f"cores-{digest(socket.gethostname())}.db")
-        self._assessing_seconds = self._combining_seconds = self._combine_at = 0.0
+        self._assessing_seconds = self._combining_seconds = self._combine_at = self._say_at = 0.0
         self._assessed: list[Network] = []
         self._refusal = ""
         self._binding: set[Kind] = set()
@@ -205,7 +206,7 @@ class Search:
         """The fronts of other devices and budgets are good guesses, and all that a timing kit covers."""
         for sibling in self.study.siblings() if not self.study.trials() else ():
             for trial in sibling.standing().portable:
-                self._say(f"timing {describe_network(trial.params)}")
+                self._say_timing(trial.network)
                 with self._timing():
                     self.study.record([self.assessor.trial(trial.network, trial.policy)])
 
@@ -247,7 +248,7 @@ class Search:
             key = digest(network.key, self.study.judge.preferences.max_drop if level_count(network.tree) else None)
             if key in assessed or (self.seconds_left < 0 and self.study.standing().front):
                 continue
-            self._say(f"timing {describe_network(network.params)}")
+            self._say_timing(network)
             with self._timing():
                 self.study.record(self.assessor.trials(network, self.study.standing(), always=always))
             self.study.mark_assessed(key)
@@ -262,6 +263,11 @@ class Search:
                 yield
         except NotMeasuredError as error:
             self._refusal = str(error)
+
+    def _say_timing(self, network: Network) -> None:
+        if time.monotonic() >= self._say_at:
+            self._say(f"timing {describe_network(network.params)}")
+            self._say_at = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
     def _say(self, doing: str) -> None:
         attempts = read_attempts(self.study.database, self.problem)
