@@ -95,8 +95,10 @@ class Search:
                     self._say("waiting for other workers")
                     time.sleep(0.5)
                 elif attempts == read_attempts(self.study.database, self.problem):
-                    self._retime(_LAST_RETIMING_SECONDS * has_built)
-                    return
+                    if not has_built:
+                        return
+                    self._retime(_LAST_RETIMING_SECONDS)
+                    has_built = False  # one more pass: a network that is now on the front may be worth converting
             self._combine()
 
     def _retime(self, seconds: float) -> None:

@@ -9,8 +9,8 @@ from tests.searches import cli, flags
 PROMISED = "trial recommended exits latency_ms latency_p95_ms flops size_bytes calibration_error test_error params"
 
 
-def test_the_main_job_prints_its_front_and_the_next_commands(survey):
-    done = cli("optimize", *flags(survey.arguments), cwd=survey.folder)
+def test_the_main_job_prints_its_front_and_the_next_commands(survey, tmp_path):
+    done = cli("optimize", *flags(survey.arguments), cwd=survey.copied(tmp_path).folder)
     for words in ("recommended", "most accurate", "best without exits", "Sorensen", "qlsearch export --study"):
         assert words in done.stdout
     assert "Split by whole points" in done.stderr
