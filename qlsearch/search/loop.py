@@ -21,6 +21,7 @@ from qlsearch.search.retiming import Retiming
 from qlsearch.search.screening import Screen
 from qlsearch.search.standing import Standing
 from qlsearch.search.study import Study
+from qlsearch.search.trial import Trial
 from qlsearch.search.wording import describe_miss, describe_network
 from qlsearch.search.worker.client import JobError, OutOfTimeError, Worker
 from qlsearch.space.budget import Kind
@@ -68,6 +69,8 @@ class Search:
         self._assessed: list[Network] = []
         self._refusal = ""
         self._binding: set[Kind] = set()
+        self._passed_over: set[str] = set()
+        self._only_reuses = False
 
     @property
     def seconds_left(self) -> float:
@@ -206,7 +209,10 @@ class Search:
 
     def _adopt(self) -> None:
         """The fronts of other devices and budgets are good guesses, and all that a timing kit covers."""
-        for sibling in self.study.siblings() if not self.study.trials() else ():
+        siblings, most = self.study.siblings(), self.limits.networks
+        trained = sum(attempt.trains for attempt in read_attempts(self.study.database, self.problem))
+        self._only_reuses = bool(siblings) and most is not None and trained >= most
+        for sibling in siblings if not self.study.trials() else ():
             for trial in sibling.standing().portable:
                 self._say_timing(trial.network)
                 with self._timing():
@@ -245,17 +251,29 @@ class Search:
 
     def _assess(self, networks: Iterable[Network], *, always: bool) -> bool:
         """Whether any was new."""
-        assessed, any_new = self.study.assessed(), False
+        assessed, any_new = self.study.assessed() | self._passed_over, False
         for network in networks:
             key = digest(network.key, self.study.judge.preferences.max_drop if level_count(network.tree) else None)
             if key in assessed or (self.seconds_left < 0 and self.study.standing().front):
                 continue
             self._say_timing(network)
             with self._timing():
-                self.study.record(self.assessor.trials(network, self.study.standing(), always=always))
+                standing = self.study.standing()
+                trials = self.assessor.trials(network, standing, always=always)
+                # Beaten trials only guide training, and storing them is most of the time that a new budget takes.
+                if self._only_reuses and all(standing.outclasses(trial) for trial in trials):
+                    self._pass_over(key, trials)
+                    continue
+                self.study.record(trials)
             self.study.mark_assessed(key)
             any_new = True
         return any_new
+
+    def _pass_over(self, key: str, trials: list[Trial]) -> None:
+        """For this run alone, so that a later one that trains still stores them."""
+        self._passed_over.add(key)
+        for trial in trials:
+            self._note_binding(trial.use(self.problem))
 
     @contextmanager
     def _timing(self) -> Iterator[None]:

@@ -153,6 +153,16 @@ class Standing:
     def would_join_front(self, error: float, ms: float) -> bool:
         return error < self.error_within(ms / _TIMING_SLACK)
 
+    def outclasses(self, trial: Trial) -> bool:
+        """Whether a plain trial is better in every way. Against a user's model, a beaten one may be recommended."""
+        return not self.problem.model and any(
+            other.calibration_error < trial.calibration_error
+            and other.latency_ms < trial.latency_ms
+            and (other.exits, other.network.targets) == (0, trial.network.targets)  # so it can scout wherever that can
+            and other.overshoot(self.problem) <= trial.overshoot(self.problem)
+            for other in self.trials
+        )
+
     def would_be_tested(self, safety: float, ms: float) -> bool:
         """Whether a policy this safe against the user's model would be the fastest at some level."""
         level = next((level for level in SAFETY_LEVELS if safety >= level), None)

@@ -1,13 +1,15 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import optuna
 import pytest
 
 import qlsearch
+from qlsearch.devices.host import Host
 from qlsearch.search.attempts import read_attempts
 from qlsearch.search.worker.client import Worker
-from tests.searches import SURVEY_SPACE, write_space
+from tests.searches import SURVEY_SPACE, Searched, write_space
 
 
 @pytest.fixture
@@ -49,6 +51,21 @@ def test_a_binding_budget_makes_another_front_from_the_same_networks(survey, tmp
         (max(trial.system_attrs["constraints"]) > 0, trial.user_attrs["flops"] >= largest) for trial in shown.trials
     ]
     assert set(broken) == {(True, True), (False, False)}
+
+
+def test_a_new_budget_stores_beaten_trials_only_once_it_trains(survey, tmp_path, monkeypatch):
+    monkeypatch.setattr(Host, "time", lambda _, model, feeds: [[1 / len(model)]] * len(feeds))  # so 48 beats 4
+    space = SURVEY_SPACE | {"backbones": {"dense": {"width": [48, 4]}}, "compression": {"precisions": "int8"}}
+    first = Searched.by(tmp_path, survey.arguments | {"space": write_space(tmp_path / "s.yaml", space), "networks": 2})
+
+    def stored_widths(**changes):
+        found = replace(first, summary=first.again(**changes))
+        return {trial.params["dense.width"] for trial in found.study().trials()}
+
+    assert stored_widths() == {48, 4}
+    assert stored_widths(budget="20ms") == {48}
+    assert stored_widths(budget=f"{first.summary.recommended['flops'] - 1}flops") == {48, 4}
+    assert stored_widths(budget="20ms", networks=3) == {48, 4}
 
 
 def test_when_nothing_fits_the_nearest_miss_is_named(survey, tmp_path):
