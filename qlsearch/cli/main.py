@@ -1,5 +1,7 @@
 """The commands. Each loads what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -305,6 +307,9 @@ def spaces(name: Annotated[str | None, typer.Argument(help="Print this one, to c
 
 
 def run() -> None:
+    # The libraries load many lasting objects, and the collector would walk them again and again, and once more at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="qlsearch")
     except QlsearchError as error:

@@ -99,7 +99,8 @@ class Meter:
             return 0.0
         count = len(self.setting.store.targets(targets).classes)
         feed = {"input": np.random.default_rng(0).dirichlet(np.ones(count), 1).astype(np.float32)}
-        return measure(self.device, uncertainty_model(count, method), [feed])[0].ms
+        key = {"device": self.device.identity, "key": digest("uncertainty", count, method)}
+        return float(self._stored(key, lambda: measure(self.device, uncertainty_model(count, method), [feed])[0].ms))
 
     def _times(self, network: Network, method: Method, forced: Sequence[Forced]) -> list[Timing]:
         found = self._cached("time", network, method, forced, partial(measure, self.device))
@@ -107,10 +108,12 @@ class Meter:
 
     def _cached(self, what: str, network: Network, method: Method, forced: Sequence[Forced], take: Take) -> Any:
         key = self._key(what, network, method, forced)
-        if not self.database.rows(MEASUREMENTS, **key):
-            record = to_json(self._taken(network, method, forced, take)).decode()
-            self.database.insert(MEASUREMENTS, record=record, **key)
-        return json.loads(self.database.rows(MEASUREMENTS, **key)[0].record)
+        return self._stored(key, partial(self._taken, network, method, forced, take))
+
+    def _stored(self, key: dict[str, str], take: Callable[[], Any]) -> Any:
+        while not (rows := self.database.rows(MEASUREMENTS, **key)):
+            self.database.insert(MEASUREMENTS, record=to_json(take()).decode(), **key)
+        return json.loads(rows[0].record)
 
     def _key(self, what: str, network: Network, method: Method, forced: Sequence[Forced]) -> dict[str, str]:
         return {"device": self.device.identity, "key": digest(what, _file_key(network, method), forced)}

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from qlsearch.bundle.link import Linker
 from qlsearch.bundle.running import run_rows
@@ -157,6 +156,8 @@ def _usual_scalings(data: DataSummary) -> Iterator[dict[str, str]]:
 
 def _best_matching(answers: np.ndarray, labels: np.ndarray) -> float:
     """The accuracy if the outputs are renamed, learnt on half the rows and scored on the others."""
+    from scipy.optimize import linear_sum_assignment  # slow to load, and most runs never get here
+
     (_, said), (_, true) = (np.unique(column, return_inverse=True) for column in (answers, labels))
     counts = np.zeros((max(said.max(), true.max()) + 1,) * 2)
     np.add.at(counts, (said[::2], true[::2]), 1)
