@@ -20,10 +20,12 @@ def stage(name):
     builder, random = ModelBuilder(), np.random.default_rng(0)
     graph = builder.main
     first = last = graph.tensor((1, WIDTH))
-    for units in {"light": [2], "heavy": [1024, 1024, 2]}[name]:
-        weights, bias = graph.constant(random.normal(0, 0.03, (units, last.shape[1]))), graph.constant([0] * units)
+    # Many rows through the same weights, so that the heavy path dwarfs even a browser's overhead.
+    for rows, units in {"light": [(1, 2)], "heavy": [(WIDTH, 1024), (WIDTH, 1024), (1, 2)]}[name]:
+        width = last.shape[0] * last.shape[1] // rows
+        weights, bias = graph.constant(random.normal(0, 0.03, (units, width))), graph.constant([0] * units)
         options = schema.FullyConnectedOptionsT()
-        last = graph.op("FULLY_CONNECTED", last, weights, bias, shape=(1, units), options=options)
+        last = graph.op("FULLY_CONNECTED", last, weights, bias, shape=(rows, units), options=options)
     return builder.finish({"input": first}, {"logits": last})
 
 

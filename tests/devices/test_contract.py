@@ -78,7 +78,7 @@ def test_gives_several_readings_of_a_file_without_controls(device):
 @pytest.mark.parametrize("job", [GATED, ROUTED], ids=["thresholds", "context"])
 def test_each_feed_forces_its_path(device, job):
     light, heavy = map(median, device.time(*job))
-    assert heavy > light * 1.5  # it does some 10,000 times the arithmetic
+    assert heavy > light * 1.5  # it does 17 million more multiplications
 
 
 def test_peak_memory_covers_the_weights_and_not_the_process(device):
