@@ -57,6 +57,10 @@ def read_attempts(database: Database, problem: Problem) -> list[Attempt]:
     return sorted((Attempt.model_validate_json(row.record) for row in rows), key=lambda attempt: attempt.started_at)
 
 
+def may_train(attempts: list[Attempt], most_trained: int | None) -> bool:
+    return most_trained is None or sum(attempt.trains for attempt in attempts) < most_trained
+
+
 class Claims:
     def __init__(self, database: Database, problem: Problem, locks: Path) -> None:
         self.database, self.problem, self.locks = database, problem, locks
@@ -65,8 +69,7 @@ class Claims:
 
     def take(self, attempt: Attempt, most_trained: int | None) -> bool:
         with self.database.exclusive():
-            trained = sum(other.trains for other in read_attempts(self.database, self.problem))
-            if attempt.trains and most_trained is not None and trained >= most_trained:
+            if attempt.trains and not may_train(read_attempts(self.database, self.problem), most_trained):
                 return False
             record = attempt.model_copy(update={"started_at": time.time()}).model_dump_json()
             return self.database.insert(

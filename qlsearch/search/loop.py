@@ -13,7 +13,7 @@ from qlsearch.bundle.tree import level_count
 from qlsearch.devices.protocol import Device, NotMeasuredError
 from qlsearch.errors import NothingFitsError, QlsearchError
 from qlsearch.policy.policy import Policy
-from qlsearch.search.attempts import Attempt, Claims, read_attempts
+from qlsearch.search.attempts import Attempt, Claims, may_train, read_attempts
 from qlsearch.search.blueprint import Network
 from qlsearch.search.combining import Scouting, fastest_mix
 from qlsearch.search.moves import Moves
@@ -78,7 +78,9 @@ class Search:
 
     def run(self) -> None:
         with self.claims.alive():
-            self._adopt()
+            siblings, attempts = self.study.siblings(), read_attempts(self.study.database, self.problem)
+            self._only_reuses = bool(siblings) and not may_train(attempts, self.limits.networks)
+            self._adopt(siblings)
             setbacks, has_built = 0, False
             while setbacks < MOST_SETBACKS_IN_A_ROW:
                 caught_up = self._catch_up()
@@ -137,9 +139,8 @@ class Search:
         moves = Moves(standing, attempts, self._share_left(attempts))
         if most is not None and self.limits.insist and not standing.front:
             most *= 2
-        may_train = most is None or sum(attempt.trains for attempt in attempts) < most
         must = not standing.front and not any(attempt.state == "running" for attempt in attempts)
-        for candidates in (moves.conversions(), moves.trainings() if may_train else ()):
+        for candidates in (moves.conversions(), moves.trainings() if may_train(attempts, most) else ()):
             for candidate in candidates:
                 attempt = self.screen.admitted(candidate, attempts, self.seconds_left - self._reserve, must=must)
                 if not attempt and self.screen.misses:
@@ -207,11 +208,8 @@ class Search:
             update={"params": attempt.params, "attempts": (attempt.key,), "is_conversion": is_conversion}
         )
 
-    def _adopt(self) -> None:
+    def _adopt(self, siblings: list[Study]) -> None:
         """The fronts of other devices and budgets are good guesses, and all that a timing kit covers."""
-        siblings, most = self.study.siblings(), self.limits.networks
-        trained = sum(attempt.trains for attempt in read_attempts(self.study.database, self.problem))
-        self._only_reuses = bool(siblings) and most is not None and trained >= most
         for sibling in siblings if not self.study.trials() else ():
             for trial in sibling.standing().portable:
                 self._say_timing(trial.network)

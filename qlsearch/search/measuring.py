@@ -4,7 +4,7 @@ import json
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,6 @@ class Meter:
     def __init__(self, setting: Setting, database: Database, device: Device) -> None:
         self.setting, self.database, self.device = setting, database, device
         self._last_linked = "", b""
-        self.uncertainty_ms = cache(self._uncertainty_ms)
 
     def paths(self, network: Network, policy: Policy) -> dict[int, Timing]:
         forced = open_paths(network, policy)
@@ -93,7 +92,7 @@ class Meter:
         found = self._cached("energy", network, policy.method, list(forced.values()), self.device.energy)
         return found and sum(shares[path] * energy for path, energy in zip(forced, found, strict=True))
 
-    def _uncertainty_ms(self, targets: str, method: Method) -> float:
+    def uncertainty_ms(self, targets: str, method: Method) -> float:
         """Too little to be worth a trip to another device."""
         if not self.device.is_local:
             return 0.0
